@@ -1,0 +1,63 @@
+"""Text in, numbers out: the TP-500 metric, its uncertainty, and the analysis of errors."""
+
+from pathlib import Path
+from typing import Any
+
+from .alignment import (
+    Alignment,
+    Deleted,
+    Inserted,
+    Kept,
+    Operation,
+    Replaced,
+    align,
+    all_alignments,
+    count_alignments,
+    random_alignment,
+)
+from .auditing import audit_gold
+from .errors import InputError
+from .explanation import Explanation, explain
+from .files import read_pages
+from .normalizing import normalize
+from .result import PageScore, Result
+from .scoring import score, score_systems
+from .uncertainty import Comparison, Standing, compare, compare_all, holm, intervals, rank
+
+__all__ = [
+    "Alignment",
+    "Comparison",
+    "Deleted",
+    "Explanation",
+    "InputError",
+    "Inserted",
+    "Kept",
+    "Operation",
+    "PageScore",
+    "Replaced",
+    "Result",
+    "Standing",
+    "align",
+    "all_alignments",
+    "audit_gold",
+    "compare",
+    "compare_all",
+    "count_alignments",
+    "explain",
+    "holm",
+    "intervals",
+    "load",
+    "normalize",
+    "random_alignment",
+    "rank",
+    "read_pages",
+    "score",
+    "score_systems",
+]
+
+
+def load(**kwargs: Any) -> Any:
+    """The `evaluate` module, from any directory and offline. Takes `evaluate.load`'s keyword arguments."""
+    import evaluate
+
+    return evaluate.load(str(Path(__file__).with_name("tp500_cer.py")), **kwargs)

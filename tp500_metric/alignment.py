@@ -1,0 +1,129 @@
+"""Alignments as typed operations, on the text as given: call `normalize` first to align what is scored."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from random import Random
+
+from .display import STYLE, diff_html
+from .edits import Block, Pair, edit_blocks, pair_up
+from .lattice import Lattice
+from .tokenizing import Tokenizer, separator, tokenize
+
+
+@dataclass(frozen=True)
+class Operation:
+    """What stood in the reference and what was predicted for it. Either is "" where there is nothing."""
+
+    reference: str
+    prediction: str
+
+
+class Kept(Operation):
+    """The same on both sides."""
+
+
+class Replaced(Operation):
+    """Read as something else."""
+
+
+class Deleted(Operation):
+    """Only in the reference."""
+
+
+class Inserted(Operation):
+    """Only in the prediction."""
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A cheapest way to turn the reference into the prediction, one operation a token."""
+
+    operations: tuple[Operation, ...]
+    separator: str = ""  # What to put between tokens: a space, if they are words.
+
+    def __iter__(self) -> Iterator[Operation]:
+        return iter(self.operations)
+
+    def __len__(self) -> int:
+        return len(self.operations)
+
+    def __getitem__(self, position: int) -> Operation:
+        return self.operations[position]
+
+    @property
+    def distance(self) -> int:
+        return sum(not isinstance(operation, Kept) for operation in self)
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether no other alignment of these texts is as cheap."""
+        reference = [operation.reference for operation in self if operation.reference]
+        prediction = [operation.prediction for operation in self if operation.prediction]
+        return Lattice(reference, prediction).count() == 1
+
+    def merged(self) -> tuple[Operation, ...]:
+        """Neighbouring edits joined into one, and neighbouring kept tokens too."""
+        runs = (list(run) for _, run in groupby(self, key=lambda operation: isinstance(operation, Kept)))
+        return tuple(
+            _operation(
+                self.separator.join(step.reference for step in run if step.reference),
+                self.separator.join(step.prediction for step in run if step.prediction),
+            )
+            for run in runs
+        )
+
+    def _repr_html_(self) -> str:
+        gold, read, blocks = "", "", []
+        for step in self.merged():
+            ours, theirs = (text and text + self.separator for text in (step.reference, step.prediction))
+            if not isinstance(step, Kept):
+                ends = len(gold) + len(step.reference), len(read) + len(step.prediction)
+                blocks.append(Block(len(gold), ends[0], len(read), ends[1]))
+            gold, read = gold + ours, read + theirs
+        return f"<style>{STYLE}</style>{diff_html(gold, read, blocks)}"
+
+
+def align(reference: str, prediction: str, *, tokens: Tokenizer = "code_points") -> Alignment:
+    """One optimal alignment, always the same for the same texts."""
+    gold, read = tokenize(reference, tokens), tokenize(prediction, tokens)
+    pairs: list[Pair] = []
+    at = 0
+    for start, end, read_start, read_end in edit_blocks(gold, read):
+        pairs += [(token, token) for token in gold[at:start]]
+        pairs += pair_up(gold[start:end], read[read_start:read_end])
+        at = end
+    return _alignment(pairs + [(token, token) for token in gold[at:]], tokens)
+
+
+def count_alignments(reference: str, prediction: str, *, tokens: Tokenizer = "code_points") -> int:
+    """The exact number of optimal alignments, found without listing them."""
+    return _lattice(reference, prediction, tokens).count()
+
+
+def all_alignments(
+    reference: str, prediction: str, *, tokens: Tokenizer = "code_points"
+) -> Iterator[Alignment]:
+    """Every optimal alignment, lazily: a noisy page has millions."""
+    return (_alignment(pairs, tokens) for pairs in _lattice(reference, prediction, tokens))
+
+
+def random_alignment(
+    reference: str, prediction: str, *, seed: int, tokens: Tokenizer = "code_points"
+) -> Alignment:
+    """An optimal alignment drawn uniformly."""
+    return _alignment(_lattice(reference, prediction, tokens).draw(Random(seed)), tokens)
+
+
+def _lattice(reference: str, prediction: str, tokens: Tokenizer) -> Lattice:
+    return Lattice(tokenize(reference, tokens), tokenize(prediction, tokens))
+
+
+def _alignment(pairs: Iterable[Pair], tokens: Tokenizer) -> Alignment:
+    return Alignment(tuple(_operation(*pair) for pair in pairs), separator(tokens))
+
+
+def _operation(reference: str, prediction: str) -> Operation:
+    if reference and prediction:
+        return (Kept if reference == prediction else Replaced)(reference, prediction)
+    return (Deleted if reference else Inserted)(reference, prediction)

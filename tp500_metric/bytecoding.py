@@ -1,0 +1,63 @@
+"""The official normalisation for many pages at once, giving one byte a character and one integer a word.
+
+A distance only asks whether a predicted token equals one of the gold's. So each gold character gets a
+byte of its own, and all other Arabic characters share one. Filtering becomes a table look-up, and no
+Python object is made for a short word. The counts are the same as by `normalize`.
+"""
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arabic import BLOCKS
+from .normalizing import to_form
+
+_DELETED, _PAGE_END, _SPACE, _NOT_IN_GOLD, _FIRST_LETTER = range(5)
+MAX_ALPHABET = 256 - _FIRST_LETTER
+
+_LAST_WHITESPACE = ord("\N{IDEOGRAPHIC SPACE}")
+_CODES = np.full(0x10000, _DELETED, np.uint8)
+_CODES[[point for point in range(_LAST_WHITESPACE + 1) if chr(point).isspace()]] = _SPACE
+for _first, _last in BLOCKS:
+    _CODES[_first : _last + 1] = _NOT_IN_GOLD
+
+_PACKED = 8  # The longest word that fits in an integer.
+_FIRST_BYTES = np.array([2 ** (8 * length) - 1 for length in range(_PACKED + 1)], np.uint64)
+
+
+class ByteCoder:
+    def __init__(self, alphabet: set[str]) -> None:
+        self._codes = _CODES.copy()
+        self._codes[list(map(ord, alphabet))] = range(_FIRST_LETTER, _FIRST_LETTER + len(alphabet))
+
+    def chars_and_words(self, texts: Sequence[str]) -> tuple[list[bytes], list[Sequence[int]]]:
+        composed = [to_form("NFC", text) for text in texts]
+        joined = " ".join([*composed, ""]).encode("utf-32-le", "surrogatepass")
+        codes = self._codes.take(np.frombuffer(joined, np.uint32), mode="clip")
+        codes[np.cumsum([len(text) + 1 for text in composed]) - 1] = _PAGE_END
+        codes = codes[codes != _DELETED]
+        # A space stays only after a letter, which leaves at most one to strip, at the end of a page.
+        codes = codes[(codes != _SPACE) | (np.roll(codes, 1) > _SPACE)]
+        space = bytes([_SPACE])
+        pages = codes.tobytes().split(bytes([_PAGE_END]))[:-1]
+        return [page.rstrip(space) for page in pages], _words(codes)
+
+
+def _words(codes: NDArray[np.uint8]) -> list[Sequence[int]]:
+    ends = np.flatnonzero(codes <= _SPACE)
+    page_ends = ends[codes[ends] == _PAGE_END]
+    lengths = np.diff(ends, prepend=-1) - 1
+    starts, lengths = (ends - lengths)[lengths > 0], lengths[lengths > 0]
+
+    data = codes.tobytes() + bytes(_PACKED)
+    eight_bytes_at = np.ndarray(len(codes), "<u8", data, strides=(1,))
+    keys = eight_bytes_at[starts] & _FIRST_BYTES.take(lengths, mode="clip")
+    # Longer words are hashed to 64 bits, as rapidfuzz itself does with any word.
+    long = np.flatnonzero(lengths > _PACKED)
+    spans = zip(starts[long].tolist(), (starts[long] + lengths[long]).tolist(), strict=True)
+    keys.view(np.int64)[long] = [hash(data[start:end]) for start, end in spans]
+
+    words, cuts = array("Q", keys.tobytes()), np.searchsorted(starts, page_ends).tolist()
+    return [words[first:last] for first, last in zip([0, *cuts], cuts, strict=False)]

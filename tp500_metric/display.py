@@ -1,0 +1,82 @@
+"""Differences as HTML in which Arabic stays joined and numbers keep their order.
+
+Gold and reading each get a line of their own, marked with plain inline elements. A box for each character,
+or padding on a mark, would break the joining; interleaving the two texts would garble both.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import pairwise
+
+from .arabic import ARABIC, is_mark
+from .edits import Block
+
+# The two marks differ in their underline as well as in colour.
+STYLE = """
+.diff { font: 1.3rem/1.9 Amiri, "Noto Naskh Arabic", "Geeza Pro", "Times New Roman", serif }
+.diff p { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; min-height: 1.9em }
+.diff > div { padding: .2rem 0; border-top: 1px solid #8883 }
+.diff del, .diff ins {
+  text-decoration: underline 2px; text-underline-offset: .5em; text-decoration-skip-ink: none
+}
+.diff del { background: #2f7fd530; text-decoration-style: dotted; text-decoration-color: #2f7fd5 }
+.diff ins { background: #e2571e33; text-decoration-color: #d9480f }
+.diff small { font: .8rem system-ui, sans-serif }
+"""
+_LONGEST_LINE = 2_000
+
+
+def diff_html(gold: str, read: str, blocks: Sequence[Block], line_starts: Iterable[int] = ()) -> str:
+    """The gold above the reading, cut into rows at `line_starts`. A row without a mistake is shown once."""
+    missed = _whole_letters(gold, (block[:2] for block in blocks))
+    wrong = _whole_letters(read, (block[2:] for block in blocks))
+    places = ((at, _place_in_reading(at, blocks)) for at in line_starts)
+    # A cut inside a word of the reading would unjoin it.
+    between_words = ((at, to) for at, to in places if to in (0, len(read)) or " " in read[to - 1 : to + 1])
+    cuts = [(0, 0), *between_words, (len(gold), len(read))]
+    rows = []
+    for (start, read_start), (end, read_end) in pairwise(cuts):
+        if gold[start:end] == read[read_start:read_end]:
+            rows.append(_line(gold, start, end, [], "del", "same"))
+        else:
+            above = _line(gold, start, end, missed, "del", "gold")
+            rows.append(above + _line(read, read_start, read_end, wrong, "ins", "read"))
+    direction = "rtl" if re.search(f"[{ARABIC}]", gold + read) else "auto"
+    return f'<div class="diff" dir="{direction}">{"".join(f"<div>{row}</div>" for row in rows)}</div>'
+
+
+def _place_in_reading(at: int, blocks: Sequence[Block]) -> int:
+    earlier = bisect_left(blocks, (at,))
+    if not earlier:
+        return at
+    start, end, read_start, read_end = blocks[earlier - 1]
+    return min(read_start + at - start, read_end) if at <= end else read_end + at - end
+
+
+def _whole_letters(text: str, spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Widen spans to take in a letter with all its harakat: a mark alone has no width to highlight."""
+    widened: list[tuple[int, int]] = []
+    for span in spans:
+        start, end = span
+        covered = widened[-1][1] if widened else 0
+        if start == end or end <= covered:
+            continue
+        while start > covered and is_mark(text[start]):
+            start -= 1
+        while end < len(text) and is_mark(text[end]):
+            end += 1
+        widened.append((widened.pop()[0] if widened and start <= covered else start, end))
+    return widened
+
+
+def _line(text: str, start: int, end: int, spans: list[tuple[int, int]], tag: str, role: str) -> str:
+    shown, at, html = min(end, start + _LONGEST_LINE), start, ""
+    for first, last in spans[max(bisect_left(spans, (start,)) - 1, 0) : bisect_left(spans, (shown,))]:
+        if last > start:
+            marked_from, marked_to = max(first, start), min(last, shown)
+            html += f"{escape(text[at:marked_from])}<{tag}>{escape(text[marked_from:marked_to])}</{tag}>"
+            at = marked_to
+    more = f' <small dir="ltr">and {end - shown:,} more characters</small>' if end > shown else ""
+    return f'<p class="{role}">{html}{escape(text[at:shown])}{more}</p>'

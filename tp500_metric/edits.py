@@ -1,0 +1,107 @@
+"""One optimal alignment, kept as bare spans for speed, and what kind of mistake each edit is."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from . import arabic
+
+Pair = tuple[str, str]  # A gold token and what was read for it. Either is "" where there is none.
+
+_PERSIAN = [{variant, plain} for variant, plain in arabic.PERSIAN_VARIANTS.items()]
+_HAMZA_MARKS = "\N{ARABIC MADDAH ABOVE}\N{ARABIC HAMZA ABOVE}\N{ARABIC HAMZA BELOW}"
+# Letters that are taken for one another. The first group that holds both names the mistake.
+_FAMILIES: list[tuple[str, set[str]]] = [
+    *(("persian_variants", group) for group in _PERSIAN),
+    ("persian_variants", {arabic.FARSI_YEH, arabic.ALEF_MAKSURA}),
+    ("hamza_alef", {arabic.HAMZA, arabic.ALEF, *arabic.ALEF_FORMS}),
+    ("hamza_alef", {arabic.HAMZA, arabic.WAW_WITH_HAMZA, arabic.YEH_WITH_HAMZA, *arabic.ALEF_FORMS}),
+    ("hamza_alef", {arabic.WAW, arabic.WAW_WITH_HAMZA}),
+    *(
+        ("hamza_alef", {ya, arabic.YEH_WITH_HAMZA})
+        for ya in (arabic.YEH, arabic.ALEF_MAKSURA, arabic.FARSI_YEH)
+    ),
+    ("ya_ta_marbuta", {arabic.YEH, arabic.ALEF_MAKSURA}),
+    ("ya_ta_marbuta", {arabic.HEH, arabic.TEH_MARBUTA}),
+    *(
+        ("dots", set(skeleton))
+        for skeleton in ["بتثنيىیپٮں", "جحخچ", "دذ", "رزژ", "سش", "صض", "طظ", "عغ", "فقڤڢڡڧٯ"]
+    ),
+]
+
+
+class Block(NamedTuple):
+    """A run of edits between kept tokens. It costs as many edits as its longer side has tokens."""
+
+    gold_start: int
+    gold_end: int
+    read_start: int
+    read_end: int
+
+
+def edit_blocks(gold: Sequence[str], read: Sequence[str]) -> list[Block]:
+    blocks, gold_at, read_at = [], 0, 0
+    for kept in Levenshtein.editops(gold, read).as_matching_blocks():
+        if kept.a > gold_at or kept.b > read_at:
+            blocks.append(Block(gold_at, kept.a, read_at, kept.b))
+        gold_at, read_at = kept.a + kept.size, kept.b + kept.size
+    return blocks
+
+
+def pair_up(gold: Sequence[str], read: Sequence[str]) -> list[Pair]:
+    """Spell a block out edit by edit.
+
+    Any choice of which tokens to drop costs the same, so like is paired with like: for a beh with a fatha
+    read as a teh, the beh became the teh and the fatha was lost, not the other way round.
+    """
+    if len(gold) < len(read):
+        return [(b, a) for a, b in pair_up(read, gold)]
+    if len(gold) == len(read):
+        return list(zip(gold, read, strict=True))
+    pairs, at = [], 0
+    for done, token in enumerate(read):
+        spare = min(len(gold) - at - (len(read) - done), 3)
+        likeness = [_likeness(candidate, token) for candidate in gold[at : at + spare + 1]]
+        best = at + likeness.index(max(likeness))
+        pairs += [*((dropped, "") for dropped in gold[at:best]), (gold[best], token)]
+        at = best + 1
+    return pairs + [(dropped, "") for dropped in gold[at:]]
+
+
+@lru_cache(maxsize=1 << 16)
+def classify(gold: str, read: str) -> str:
+    """The class of one edit, judged by its two tokens alone."""
+    if len(gold) > 1 or len(read) > 1:  # Graphemes or words: their characters must agree on a class.
+        inner = (pair_up(gold[a:b], read[c:d]) for a, b, c, d in edit_blocks(gold, read))
+        classes = {classify(*pair) for pairs in inner for pair in pairs}
+        return min(classes - {"harakat"} or classes) if len(classes - {"harakat"}) <= 1 else "other_letters"
+    return (gold and read and _kinship(gold, read)) or _kind(gold or read)
+
+
+def _kinship(a: str, b: str) -> str | None:
+    if a.casefold() == b.casefold():
+        return "case"
+    if arabic.PRESENTATION_FORM.search(a + b) and a.isalpha() and b.isalpha():
+        return "presentation_forms"
+    return next((name for name, family in _FAMILIES if a in family and b in family), None)
+
+
+def _kind(char: str) -> str:
+    if char == arabic.TATWEEL:
+        return "tatweel"
+    if char == arabic.HAMZA or char in _HAMZA_MARKS:
+        return "hamza_alef"
+    if char.isspace():
+        return "spacing"
+    by_category = {"L": "other_letters", "M": "harakat", "N": "digits"}
+    return by_category.get(unicodedata.category(char)[0], "punctuation")
+
+
+@lru_cache(maxsize=1 << 16)
+def _likeness(a: str, b: str) -> int:
+    if len(a) > 1 or len(b) > 1:
+        return round(10 * Levenshtein.normalized_similarity(a, b))
+    return 2 if _kinship(a, b) else int(_kind(a) == _kind(b))

@@ -1,0 +1,138 @@
+"""Archives and URLs, unpacked into a temporary folder that lasts as long as the process."""
+
+import atexit
+import lzma
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO, NamedTuple
+from urllib.parse import urlsplit
+
+from ..errors import InputError
+from ..progress import progress
+from .decoding import naming
+
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+MAX_DOWNLOAD_BYTES = 50 * 2**30
+MAX_MEMBERS = 500_000
+# Text shrinks a lot but is small; scans are large but hardly shrink. A bomb is both.
+MAX_UNPACKED_BYTES = 2**30
+MAX_RATIO = 20
+
+_DAMAGED = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    KeyError,
+)
+
+
+class _Member(NamedTuple):
+    name: str
+    size: int
+    open: Callable[[], IO[bytes] | None]
+
+
+def is_url(source: object) -> bool:
+    return str(source).lower().startswith(("http://", "https://"))
+
+
+def is_packed(source: str | Path) -> bool:
+    return is_url(source) or (str(source).lower().endswith(ARCHIVE_SUFFIXES) and Path(source).is_file())
+
+
+def display_name(source: str | Path) -> str:
+    """The last part of a path or URL: no folder of the user's, and no token from a query."""
+    return PurePosixPath(urlsplit(str(source)).path).name if is_url(source) else Path(source).resolve().name
+
+
+def unpack(source: str | Path) -> Path:
+    """The folder that an archive's files are in. Asking again for an unchanged file costs nothing."""
+    return _unpack(
+        source, None if is_url(source) else (Path(source).resolve(), Path(source).stat().st_ctime_ns)
+    )
+
+
+@cache
+def _unpack(source: str | Path, version: object) -> Path:
+    scratch = Path(tempfile.mkdtemp(prefix="tp500-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    with naming(source):
+        archive = _download(str(source), scratch / "download") if is_url(source) else Path(source)
+        try:
+            _extract(archive, scratch / "files")
+        except InputError:
+            raise
+        except (*_DAMAGED, ValueError):
+            raise InputError("not a readable .zip or .tar archive: it may be damaged or cut short") from None
+    return scratch / "files"
+
+
+def _download(url: str, target: Path) -> Path:
+    import httpx2
+
+    try:
+        with (
+            httpx2.stream("GET", url, follow_redirects=True, timeout=60) as response,
+            target.open("wb") as file,
+        ):
+            if response.is_error:
+                raise InputError(f"the server answered {response.status_code} {response.reason_phrase}")
+            for chunk in progress(response.iter_bytes(2**20), "Downloading", unit="MiB"):
+                file.write(chunk)
+                if file.tell() > MAX_DOWNLOAD_BYTES:
+                    raise InputError(f"larger than the limit of {MAX_DOWNLOAD_BYTES // 2**30} GiB")
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise InputError(f"cannot download: {error}") from None
+    return target
+
+
+def _extract(archive: Path, folder: Path) -> None:
+    folder.mkdir()
+    limit, total = max(MAX_UNPACKED_BYTES, MAX_RATIO * archive.stat().st_size), 0
+    for number, member in enumerate(progress(_members(archive), "Unpacking", unit="file"), 1):
+        total += member.size
+        if total > limit or number > MAX_MEMBERS:
+            raise InputError(
+                f"unpacks past the limit of {limit / 2**30:.1f} GiB or {MAX_MEMBERS:,} files; "
+                "if you trust it, unpack it yourself and give the folder"
+            )
+        name = PureWindowsPath(member.name)  # Reads both kinds of slash.
+        if name.anchor or ".." in name.parts:
+            raise InputError(f"{member.name!r} would be written outside the archive's folder")
+        target = folder.joinpath(*name.parts)
+        if target.exists():
+            raise InputError(f"holds {member.name!r} twice")
+        if (content := member.open()) is None:
+            raise InputError(f"{member.name!r} is a link or a device, not a file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with content, target.open("wb") as file:
+            shutil.copyfileobj(content, file)
+
+
+def _members(archive: Path) -> Iterator[_Member]:
+    if not tarfile.is_tarfile(archive):
+        with zipfile.ZipFile(archive, metadata_encoding="utf-8") as zipped:
+            for info in zipped.infolist():
+                if not info.filename.endswith(("/", "\\")):
+                    yield _Member(info.filename, info.file_size, partial(zipped.open, info))
+        return
+    with tarfile.open(archive) as tar:
+        for entry in tar:
+            # A hard link is how tar stores a second copy of a file.
+            original = tar.getmember(entry.linkname) if entry.islnk() else entry
+            if original.isfile():
+                yield _Member(entry.name, original.size, partial(tar.extractfile, original))
+            elif not entry.isdir():
+                yield _Member(entry.name, 0, lambda: None)
+        # tarfile takes a damaged header for the end. Reading on makes the decompressor check its sum.
+        if tar.fileobj is not None and tar.fileobj.read(2**20).strip(b"\0"):
+            raise tarfile.ReadError

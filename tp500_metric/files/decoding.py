@@ -1,0 +1,93 @@
+"""Bytes to text, and text to JSON values, with errors that name the file."""
+
+import codecs
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import webencodings
+
+from ..errors import InputError
+
+MAX_FILE_BYTES = 256 * 2**20
+
+_UTF8_ARABIC = re.compile(rb"(?:[\xd8\xd9][\x80-\xbf]){3}")
+_ARABIC_LETTER = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC LETTER YEH}]")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read one side. `gold` picks the gold column of a table that holds both."""
+
+    gold: bool = False
+    encoding: str | None = None
+    id_column: str | None = None
+    text_column: str | None = None
+
+    @property
+    def encoding_hint(self) -> str:
+        flag = "--gold-encoding (--encoding is for predictions)" if self.gold else "--encoding"
+        return f"save it as UTF-8, or name its encoding, such as cp1256, with {flag}"
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a file's name, or a line's number, in front of any error from inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}") from None
+    except RecursionError:
+        raise InputError(f"{place}: nested too deeply to read") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    return path.read_bytes()
+
+
+def read_text(path: Path, options: ReadOptions) -> str:
+    """A file's text, without its byte-order mark and with plain line ends."""
+    data, name = read_bytes(path), options.encoding or "utf-8"
+    try:
+        text, used = webencodings.decode(data, webencodings.Encoding(name, codecs.lookup(name)), "strict")
+    except (LookupError, TypeError):
+        raise InputError(f"{name!r} is not an encoding") from None
+    except UnicodeError:
+        raise InputError(f"not {name} text: {options.encoding_hint}") from None
+    # Both of these decode without complaint, and would score as an empty page or as nonsense.
+    if ("\x00" in text or "\x06" in text) and not _ARABIC_LETTER.search(text):
+        raise InputError(f"not {name} text (UTF-16 without a byte-order mark?): {options.encoding_hint}")
+    if not used.codec_info.name.startswith("utf") and _UTF8_ARABIC.search(data):
+        raise InputError(f"this is UTF-8, not {name}: give all the files one encoding")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+
+
+def read_json(path: Path) -> Any:
+    """A JSON file of settings or scores."""
+    with naming(path):
+        return parse_json(read_text(path, ReadOptions()))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r} appears twice")
+    return found

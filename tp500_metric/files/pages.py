@@ -1,0 +1,106 @@
+"""Reads a file, a folder or an archive of pages, choosing the reader for each."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from ..errors import InputError
+from ..progress import progress
+from .archives import is_packed, unpack
+from .decoding import ReadOptions, naming, parse_json, read_bytes, read_text
+from .names import (
+    IMAGE_SUFFIXES,
+    PAGE_SUFFIXES,
+    TABLE_SUFFIXES,
+    below_top_folder,
+    files_in,
+    page_id,
+    paths_by_page,
+)
+from .responses import is_response, response_text
+from .tables import json_table, read_table
+
+Pages = dict[str, str | None]
+
+CC_OCR_LABELS = "label.json"
+_CC_OCR_RESPONSES = tuple(f"{suffix}.json" for suffix in IMAGE_SUFFIXES)
+
+
+def read_pages(
+    source: str | Path,
+    *,
+    gold: bool = False,
+    encoding: str | None = None,
+    id_column: str | None = None,
+    text_column: str | None = None,
+) -> Pages:
+    """Raw text by page id, from any file, folder or archive that `tp500 score` reads. None is missing."""
+    return read(source, ReadOptions(gold, encoding, id_column, text_column))
+
+
+def read(source: str | Path, options: ReadOptions, expected: Collection[str] | None = None) -> Pages:
+    """`expected` are the ids of the other side. They only decide whether a top folder is part of an id."""
+    path = unpack(source) if is_packed(source) else Path(source)
+    with naming(source):
+        if path.is_dir():
+            pages = _read_folder(path, options, expected)
+        elif not path.exists():
+            raise InputError("no such file or folder")
+        else:
+            pages = _read_file(path, options)
+        if not pages:
+            raise InputError("holds no pages")
+        if options.gold and (absent := [page for page, text in pages.items() if text is None]):
+            raise InputError(f"page {absent[0]!r} has no gold text")
+    return below_top_folder(pages, expected) if is_packed(source) and path.is_dir() else pages
+
+
+def is_one_page(source: str | Path, pages: Pages) -> bool:
+    """Whether these pages came from a single page's file, which can be paired whatever its name."""
+    return list(pages) == [page_id(Path(source).name)] and Path(source).is_file() and not is_packed(source)
+
+
+def _read_folder(folder: Path, options: ReadOptions, expected: Collection[str] | None) -> Pages:
+    names = files_in(folder, PAGE_SUFFIXES)
+    if not names and len(tables := files_in(folder, TABLE_SUFFIXES)) > 1:
+        raise InputError(f"holds several tables, such as {tables[0]} and {tables[1]}: give one of them")
+    if len(alone := names or tables) == 1:
+        with naming(alone[0]):
+            pages = _read_file(folder / alone[0], options)
+        if not is_one_page(folder / alone[0], pages):
+            return pages
+    paths = paths_by_page(folder, names)
+    if expected is not None and all(name.lower().endswith(_CC_OCR_RESPONSES) for name in names):
+        paths = below_top_folder(paths, expected)  # A model's folder, with a folder for each subset.
+    pages = {}
+    for page, path in progress(paths.items(), "Reading", unit="page"):
+        with naming(path.relative_to(folder)):
+            pages[page] = _read_page(path, options)
+    return pages
+
+
+def _read_file(path: Path, options: ReadOptions) -> Pages:
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES:
+        return read_table(path, options)
+    if suffix not in PAGE_SUFFIXES:
+        raise InputError(
+            f"not a kind of file that can be read: use {', '.join(PAGE_SUFFIXES + TABLE_SUFFIXES)}"
+        )
+    if suffix == ".json":
+        value = parse_json(read_text(path, options))
+        if not is_response(value):
+            return json_table(value, options)
+    return {page_id(path.name): _read_page(path, options)}
+
+
+def _read_page(path: Path, options: ReadOptions) -> str | None:
+    suffix = path.suffix.lower()
+    if suffix in (".txt", ".md", ".markdown"):
+        return read_text(path, options)
+    if suffix == ".json":
+        return response_text(parse_json(read_text(path, options)))
+    from .layouts import hocr_text, xml_text
+
+    if suffix in (".xml", ".alto"):
+        return xml_text(read_text(path, options) if options.encoding else read_bytes(path), options)
+    return hocr_text(read_text(path, options))

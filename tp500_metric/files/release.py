@@ -1,0 +1,138 @@
+"""A release: `gold/`, with `images/` and `predictions/<system>/` if it has them; or a CC-OCR subset."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self, cast
+
+from ..errors import InputError, counted, log, some
+from ..progress import progress
+from .archives import display_name, is_packed, unpack
+from .decoding import ReadOptions, naming, read_text
+from .names import IMAGE_SUFFIXES, TABLE_SUFFIXES, below_top_folder, entries, files_in, paths_by_page
+from .pages import CC_OCR_LABELS, Pages, read
+from .tables import json_lines, pages_of
+
+_GOLD_NAMES = ("gold", *(f"gold{suffix}" for suffix in (*TABLE_SUFFIXES, ".json")), CC_OCR_LABELS)
+_PREDICTIONS, _GOLD = ReadOptions(), ReadOptions(gold=True)
+
+
+class Release:
+    """Each part is read when first asked for."""
+
+    def __init__(
+        self,
+        source: str | Path,
+        images: str | Path | None = None,
+        options: ReadOptions = _PREDICTIONS,
+        gold_options: ReadOptions = _GOLD,
+    ) -> None:
+        self.name = display_name(source)
+        self._options, self._gold_options = options, gold_options
+        folder = unpack(source) if is_packed(source) else Path(source)
+        if not folder.exists():
+            raise InputError(f"{source}: no such file or folder")
+        if not (root := find_release(folder)):
+            raise InputError(f"{source} is not a release: it has no gold/ folder, and no CC-OCR label.json")
+        self.root = root
+        self._images = images or child(root, "images")
+        self._predictions = child(root, "predictions")
+
+    @classmethod
+    def sample(cls) -> Self:
+        """The embedded sample: synthetic title pages, and real engines' output on them."""
+        project = Path(__file__).parents[2]
+        home = installed if (installed := project / "tp500_sample").is_dir() else project
+        release = cls(home / "sample")
+        release._predictions = child(home, "predictions")
+        return release
+
+    @cached_property
+    def gold(self) -> dict[str, str]:
+        path = child(self.root, *_GOLD_NAMES)
+        return cast("dict[str, str]", read(cast("Path", path), self._gold_options))
+
+    @cached_property
+    def systems(self) -> dict[str, Path]:
+        """Where each system's predictions are: a folder, or a table named after it."""
+        found: dict[str, Path] = {}
+        for path in entries(self._predictions) if self._predictions else []:
+            if path.is_dir() or path.suffix.lower() in (*TABLE_SUFFIXES, ".json"):
+                name = path.name if path.is_dir() else path.stem
+                if found.setdefault(name, path) != path:
+                    raise InputError(f"{found[name]} and {path} are both the system {name!r}")
+        if self._predictions and not found and files_in(self._predictions, (".txt",)):
+            raise InputError(
+                f"{self._predictions} holds pages: put them in a folder named after their system"
+            )
+        return found
+
+    @cached_property
+    def predictions(self) -> dict[str, Pages]:
+        """For each system, a text or None for every gold page, in gold's order."""
+        return {name: self._read_system(name) for name in progress(self.systems, "Reading", unit="system")}
+
+    def _read_system(self, system: str) -> Pages:
+        pages = read(self.systems[system], self._options, self.gold)
+        self._check_ids(pages, f"system {system!r}")
+        return {page: pages.get(page) for page in self.gold}
+
+    @cached_property
+    def images(self) -> dict[str, Path]:
+        """The image of each gold page that has one, in gold's order."""
+        if not self._images:
+            return {}
+        found = find_images(self._images, self.gold)
+        self._check_ids(found, "the images")
+        if absent := [page for page in self.gold if page not in found]:
+            log.warning("no image for %s: %s", counted(len(absent), "gold page"), some(absent))
+        return {page: found[page] for page in self.gold if page in found}
+
+    @cached_property
+    def prompts(self) -> Pages:
+        """CC-OCR's prompt for each page."""
+        if not (path := child(self.root, "qa.jsonl")):
+            return {}
+        with naming(path):
+            columns = replace(self._gold_options, id_column="url", text_column="prompt")
+            return below_top_folder(pages_of(json_lines(read_text(path, columns)), columns), self.gold)
+
+    def _check_ids(self, pages: Collection[str], what: str) -> None:
+        unknown = [page for page in pages if page not in self.gold]
+        if len(unknown) == len(pages):
+            raise InputError(
+                f"no page id matches: the gold has {next(iter(self.gold))!r}, {what} {unknown[0]!r}"
+            )
+        if unknown:
+            log.warning(
+                "%s: left out %s without gold: %s", what, counted(len(unknown), "page"), some(unknown)
+            )
+
+
+def find_release(folder: Path) -> Path | None:
+    """The folder that holds the gold: this one, or one that only wrapping folders lead to."""
+    while folder.is_dir():
+        if child(folder, *_GOLD_NAMES):
+            return folder
+        inner = [path for path in entries(folder) if path.is_dir()]
+        if len(inner) != 1:
+            return data if (data := child(folder, "data")) and child(data, *_GOLD_NAMES) else None
+        [folder] = inner
+    return None
+
+
+def find_images(source: str | Path, expected: Collection[str] | None = None) -> dict[str, Path]:
+    folder = unpack(source) if is_packed(source) else Path(source)
+    with naming(source):
+        found = paths_by_page(folder, files_in(folder, IMAGE_SUFFIXES))
+        if not found:
+            raise InputError(f"holds no images ({', '.join(IMAGE_SUFFIXES)})")
+    return below_top_folder(found, expected) if is_packed(source) else found
+
+
+def child(folder: Path, *names: str) -> Path | None:
+    """The first of these that a folder holds, in any letter case. An empty folder does not count."""
+    present = {path.name.lower(): path for path in entries(folder)} if folder.is_dir() else {}
+    found = (present[name] for name in names if name in present)
+    return next((path for path in found if not path.is_dir() or entries(path)), None)

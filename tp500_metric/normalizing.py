@@ -1,0 +1,107 @@
+"""The pipeline that gold and prediction both pass through before they are compared."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import groupby
+from typing import Any, Unpack
+
+from .arabic import ARABIC, FOLDS
+from .errors import InputError
+from .settings import OFFICIAL, Options, Settings
+from .tokenizing import tokenize
+
+_NOT_ARABIC = re.compile(rf"[^\s{ARABIC}]+")
+_LONG_RUN_OF_MARKS = re.compile(r"[^\w\s]{1000,}")
+
+
+def normalize(text: str, **options: Unpack[Options]) -> str:
+    """By default: NFC, delete what is neither Arabic nor whitespace, collapse and trim whitespace."""
+    if not isinstance(text, str):
+        raise InputError(f"normalize takes one text, not {type(text).__name__}")
+    settings = Settings.of(options) if options else OFFICIAL
+    return _without_unwanted_spaces(clean(text, settings), settings)
+
+
+def chars_and_words(text: str, settings: Settings) -> tuple[Sequence[str], Sequence[str]]:
+    """The two token sequences of a raw text: those that CER counts, and those that WER counts."""
+    cleaned = clean(text, settings)
+    return _chars(cleaned, settings), tokenize(cleaned, settings.word_tokens)
+
+
+def chars_of(text: str, settings: Settings) -> Sequence[str]:
+    return _chars(clean(text, settings), settings)
+
+
+def clean(text: str, settings: Settings) -> str:
+    """Normalise, but leave the spaces in, for words to be split at."""
+    text = _fold(text, settings)
+    if settings.filter != "off":
+        text = _NOT_ARABIC.sub(" " if settings.filter == "space" else "", text)
+    if settings.remove_non_word:
+        import regex  # Unlike `re`, it counts harakat as part of a word.
+
+        text = regex.sub(r"[^\w\s]+", "", text)
+    if settings.confusables == "unicode":
+        # After the filter, which would delete alef and heh once they had become l and o.
+        text = text.translate(_unicode_confusables())
+    return text if settings.whitespace == "keep" else " ".join(text.split())
+
+
+def to_form(form: Any, text: str) -> str:
+    """`unicodedata.normalize`, without its quadratic sort when a model loops on harakat."""
+    if form == "none":
+        return text
+    if len(text) > 10_000:
+        text = _LONG_RUN_OF_MARKS.sub(_sort_marks, text)
+    return unicodedata.normalize(form, text)
+
+
+def _sort_marks(run: re.Match[str]) -> str:
+    groups = groupby(run[0], key=lambda char: unicodedata.combining(char) > 0)
+    return "".join("".join(sorted(chars, key=unicodedata.combining)) for _, chars in groups)
+
+
+def _fold(text: str, settings: Settings) -> str:
+    if not (settings.casefold or settings.fold or isinstance(settings.confusables, Mapping)):
+        return to_form(settings.form, text)
+    # Folds are written for composed letters, and can leave text that has to be composed again.
+    composed = settings.form.replace("D", "C")
+    text = to_form(composed, text)
+    if settings.casefold:
+        text = text.casefold()
+    if isinstance(mapping := settings.confusables, Mapping) and mapping:
+        table = {to_form(composed, key): value for key, value in mapping.items()}
+        longest_first = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
+        text = re.sub(longest_first, lambda match: table[match[0]], text)
+    for name in settings.fold:
+        text = text.translate(FOLDS[name])
+        if name == "presentation_forms":
+            text = to_form(composed, text)
+    return to_form(settings.form, text)
+
+
+def _without_unwanted_spaces(cleaned: str, settings: Settings) -> str:
+    return cleaned.replace(" ", "") if settings.whitespace == "remove" else cleaned
+
+
+def _chars(cleaned: str, settings: Settings) -> Sequence[str]:
+    return tokenize(_without_unwanted_spaces(cleaned, settings), settings.char_tokens)
+
+
+@cache
+def _unicode_confusables() -> dict[int, str]:
+    """Each character of Unicode's confusables.txt, mapped to its group's prototype."""
+    from confusable_homoglyphs.confusables import confusables_data
+
+    # The library pads right-to-left characters, and lists each pair in both directions.
+    padding = "\N{LEFT-TO-RIGHT MARK}"
+    alike: dict[str, set[str]] = {}
+    for char, others in confusables_data.items():
+        alike.setdefault(char.strip(padding), set()).update(other["c"].strip(padding) for other in others)
+    return {
+        ord(char): min([char, *others], key=lambda text: (-len(alike[text]), -len(text), text))
+        for char, others in alike.items()
+        if len(char) == 1
+    }

@@ -1,0 +1,108 @@
+"""CER and WER: Levenshtein distance between normalised gold and prediction, page by page."""
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Unpack
+
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+
+from .bytecoding import MAX_ALPHABET, ByteCoder
+from .errors import InputError
+from .normalizing import chars_and_words
+from .pairing import Gold, Texts
+from .result import PageScore, Result
+from .settings import OFFICIAL, Options, Settings
+
+_Tokens = Sequence[Sequence[Any]]
+
+
+def score(
+    predictions: Texts, references: Texts, *, workers: int | None = None, **options: Unpack[Options]
+) -> Result:
+    """Score one system.
+
+    Give two sequences in the same order, two mappings from page id to text, or two texts.
+    A prediction that is None, or absent from its mapping, scores as empty and is counted as missing.
+    """
+    return Scorer(references, Settings.of(options)).score(predictions, workers)
+
+
+def score_systems(
+    systems: Mapping[str, Texts], references: Texts, *, workers: int | None = None, **options: Unpack[Options]
+) -> dict[str, Result]:
+    """Score several systems against one gold, which is prepared once."""
+    if not isinstance(systems, Mapping):
+        raise InputError(f"systems must map names to predictions, not be a {type(systems).__name__}")
+    settings = Settings.of(options)
+    scorer = Scorer(references, settings)
+
+    def score_one(name: str) -> Result:
+        try:
+            return scorer.score(systems[name])
+        except InputError as error:
+            raise InputError(f"system {name!r}: {error}") from None
+
+    # rapidfuzz releases the GIL, so one system is compared while the next is normalised.
+    # A user's token function may not be thread-safe.
+    has_user_code = callable(settings.char_tokens) or callable(settings.word_tokens)
+    with ThreadPoolExecutor(1 if has_user_code else _threads(workers)) as pool:
+        return dict(zip(systems, pool.map(score_one, systems), strict=True))
+
+
+class Scorer:
+    """A gold, checked and normalised, ready to score any number of systems."""
+
+    def __init__(self, references: Texts, settings: Settings) -> None:
+        self.gold = Gold.of(references)
+        self.settings = settings
+        tokens = [chars_and_words(text, settings) for text in self.gold.texts]
+        self.tokens = dict(zip(self.gold.ids, tokens, strict=True))
+        self.signature = settings.signature(tokens)
+        # A rate needs something to divide by.
+        self._scorable = [bool(chars and words) for chars, words in tokens]
+        if not tokens:
+            raise InputError("nothing to score: there are no references")
+        if not any(self._scorable):
+            hint = " (the default keeps Arabic script only)" if settings.filter != "off" else ""
+            raise InputError(f"nothing to score: every gold page is empty after normalising{hint}")
+        alphabet = set[str]().union(*(chars for chars, _ in tokens)) - {" "}
+        self._coder = ByteCoder(alphabet) if settings == OFFICIAL and len(alphabet) <= MAX_ALPHABET else None
+        self._chars, self._words = self._encode(self.gold.texts)
+
+    def score(self, predictions: Texts | None, workers: int | None = 1) -> Result:
+        return self.score_paired(*self.gold.pair(predictions), workers)
+
+    def score_paired(
+        self, texts: Sequence[str | None], unknown: Sequence[str], workers: int | None
+    ) -> Result:
+        threads = _threads(workers)
+        chars, words = self._encode(texts)
+        rows = zip(
+            self.gold.ids,
+            cpdist(chars, self._chars, scorer=Levenshtein.distance, workers=threads).tolist(),
+            map(len, self._chars),
+            cpdist(words, self._words, scorer=Levenshtein.distance, workers=threads).tolist(),
+            map(len, self._words),
+            map(len, chars),
+            [text is None for text in texts],
+            strict=True,
+        )
+        return Result(tuple(map(PageScore._make, rows)), self.signature, tuple(unknown))
+
+    def _encode(self, texts: Sequence[str | None]) -> tuple[_Tokens, _Tokens]:
+        # A page that cannot be scored is blank on both sides, so all its counts are zero.
+        kept = [
+            text if text and scorable else "" for text, scorable in zip(texts, self._scorable, strict=True)
+        ]
+        if self._coder:
+            return self._coder.chars_and_words(kept)
+        chars, words = zip(*(chars_and_words(text, self.settings) for text in kept), strict=True)
+        return chars, words
+
+
+def _threads(workers: int | None) -> int:
+    if workers is not None and workers < 1:
+        raise InputError(f"workers is {workers}; it must be at least 1")
+    return workers or min(os.cpu_count() or 1, 4)

@@ -1,0 +1,122 @@
+"""Every option that can change a score, and the signature that records them."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from types import CodeType
+from typing import Any, Self, TypedDict
+
+from .arabic import FOLDS
+from .errors import InputError, check_choice
+from .tokenizing import TOKENIZERS, Tokenizer
+
+# Raise this whenever the same input and settings would give another score.
+METRIC_VERSION = 1
+
+CHOICES = {
+    "form": ("NFC", "NFD", "NFKC", "NFKD", "none"),
+    "filter": ("delete", "space", "off"),
+    "whitespace": ("collapse", "remove", "keep"),
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "space_collapse": {},
+    "kitab": {"form": "none", "filter": "off", "fold": ("harakat", "tatweel", "alef", "ya", "ta_marbuta")},
+    "none": {"form": "none", "filter": "off", "whitespace": "keep"},
+}
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `score` and its relatives: a preset (`norm`), and changes to it."""
+
+    norm: str
+    form: str
+    filter: str
+    whitespace: str
+    casefold: bool
+    remove_non_word: bool
+    fold: str | Iterable[str]
+    confusables: str | Mapping[str, str] | None
+    char_tokens: Tokenizer
+    word_tokens: Tokenizer
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked options. The defaults are the official metric."""
+
+    norm: str = "space_collapse"
+    form: str = "NFC"
+    filter: str = "delete"
+    whitespace: str = "collapse"
+    casefold: bool = False
+    remove_non_word: bool = False
+    fold: tuple[str, ...] = ()
+    confusables: str | Mapping[str, str] | None = None
+    char_tokens: Tokenizer = "code_points"
+    word_tokens: Tokenizer = "whitespace"
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        for name in options:
+            check_choice("an option", name, Options.__annotations__)
+        norm = options.get("norm", cls.norm)
+        check_choice("norm", norm, PRESETS)
+        chosen = {**PRESETS[norm], **options}
+        chosen["fold"] = _folds_in_order(options.get("fold") or (), PRESETS[norm].get("fold", ()))
+        return cls(**chosen)
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            check_choice(name, getattr(self, name), choices)
+        for name in ("casefold", "remove_non_word"):
+            check_choice(name, getattr(self, name), (True, False))
+        for name in ("char_tokens", "word_tokens"):
+            if not callable(getattr(self, name)):
+                check_choice(name, getattr(self, name), TOKENIZERS)
+        if not isinstance(self.confusables, Mapping):
+            check_choice("confusables, unless it is a mapping,", self.confusables, (None, "unicode"))
+        elif not all(isinstance(a, str) and a and isinstance(b, str) for a, b in self.confusables.items()):
+            raise InputError("confusables must map non-empty strings to strings")
+
+    def signature(self, gold_tokens: Iterable[Sequence[Sequence[str]]]) -> str:
+        """One line that is equal for two scores only if they can be compared.
+
+        The gold's digest leaves out page ids and order, which change no score.
+        """
+        preset = replace(OFFICIAL, **PRESETS[self.norm])
+        parts = [
+            f"{name}={_spell(getattr(self, name))}"
+            for name in (field.name for field in fields(self))
+            if name in ("norm", "char_tokens", "word_tokens") or getattr(self, name) != getattr(preset, name)
+        ]
+        gold = _digest(sorted(map(json.dumps, gold_tokens)))
+        return " ".join([f"tp500_cer/{METRIC_VERSION}", *parts, f"gold={gold}"])
+
+
+OFFICIAL = Settings()
+
+
+def _folds_in_order(asked: str | Iterable[str], preset: Iterable[str]) -> tuple[str, ...]:
+    names = [*(asked.split(",") if isinstance(asked, str) else asked), *preset]
+    for name in names:
+        check_choice("fold", name, [*FOLDS, "all"])
+    return tuple(name for name in FOLDS if name in names or "all" in names)
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    if isinstance(value, Mapping):
+        return f"mapping:{_digest(sorted(value.items()))}"
+    if callable(value):
+        # Two lambdas share a name, so the function's code goes in as well.
+        code = getattr(value, "__code__", None)
+        constants = code and [c for c in code.co_consts if not isinstance(c, CodeType | frozenset)]
+        body = code and [code.co_code.hex(), code.co_names, repr(constants)]
+        return f"{getattr(value, '__name__', type(value).__name__)}:{_digest(body)}"
+    return str(value)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]

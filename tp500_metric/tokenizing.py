@@ -1,0 +1,50 @@
+"""What counts as one character or one word. Unicode's segmentation (UAX #29) comes from `regex`."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from .errors import InputError, check_choice
+
+Tokenizer = str | Callable[[str], Iterable[str]]
+
+
+def _graphemes(text: str) -> list[str]:
+    import regex
+
+    return regex.findall(r"\X", text)
+
+
+def _word_boundaries(text: str) -> list[str]:
+    import regex
+
+    return [piece for piece in regex.split(r"(?V1w)\b", text) if piece]
+
+
+def _unicode_words(text: str) -> list[str]:
+    return [piece for piece in _word_boundaries(text) if any(map(str.isalnum, piece))]
+
+
+TOKENIZERS: dict[str, Callable[[str], Sequence[str]]] = {
+    "code_points": str,
+    "graphemes": _graphemes,
+    "whitespace": str.split,
+    "unicode_words": _unicode_words,
+    "word_boundaries": _word_boundaries,
+}
+
+
+def separator(tokens: Tokenizer) -> str:
+    """What to put between tokens to read them as a text again."""
+    return " " if tokens in ("whitespace", "unicode_words") else ""
+
+
+def tokenize(text: str, tokens: Tokenizer) -> Sequence[str]:
+    """Split `text` with one of `TOKENIZERS`, or with any function from a text to strings."""
+    if not callable(tokens):
+        check_choice("tokens", tokens, TOKENIZERS)
+        return TOKENIZERS[tokens](text)
+    pieces = tokens(text)
+    if isinstance(pieces, Iterable):
+        listed = list(pieces)
+        if all(isinstance(piece, str) for piece in listed):
+            return [piece for piece in listed if piece]
+    raise InputError(f"the token function {tokens!r} must return a list of strings")
