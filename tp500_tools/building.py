@@ -1,0 +1,149 @@
+"""From a release to `tp500/` and `tp500_cer/`, the two folders that the stock libraries load."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tp500_metric.errors import InputError, counted, log, some
+from tp500_metric.files import Release
+from tp500_metric.pairing import Gold
+from tp500_metric.progress import progress
+
+from .cards import METRIC, METRIC_MARKER, dataset_card, metric_files
+from .corpus import ReleaseCorpus
+from .identity import differences_from_tp500
+from .output import Content, check_is_ours, to_json, write_files
+from .repo import CARD, MANIFEST, Manifest, Repo, leftovers, parquet_bytes, removal, system_files
+from .stores import DEFAULT_DATASET, Changes, Folder, Source, Store
+from .systems import System, digest
+
+_SHARD_BYTES = 300 * 2**20
+_LICENSES = {"tp500": "cc-by-nc-4.0", "sample": "mit"}
+
+
+def build(
+    release: Source | Release | None = None,
+    out: Source = ".",
+    *,
+    force: bool = False,
+    license: str | None = None,
+    source: str | None = None,
+) -> Repo:
+    """Write the dataset and the metric inside `out`; without a release, from the embedded sample.
+
+    Systems pushed since the last build are kept. Only `force` replaces a different gold, and the systems
+    that cannot outlive it. `license` and `source` go in the card of data that is not ours or TP-500.
+    """
+    folder, metric = Path(out, DEFAULT_DATASET), Path(out, METRIC)
+    check_is_ours(folder, MANIFEST)
+    check_is_ours(metric, METRIC_MARKER[0], holding=METRIC_MARKER[1])
+    if not isinstance(release, Release):
+        release = Release.sample() if release is None else Release(release)
+    corpus = ReleaseCorpus(release)
+    gold = Gold.of(corpus.gold)
+    for system in corpus.systems.values():
+        gold.pair(system.predictions)
+    if corpus.kind == "other":
+        log.warning("not presented as TP-500: %s", "; ".join(differences_from_tp500(corpus.gold)))
+
+    def plan(store: Store) -> Changes:
+        from tp500_dataset import FEATURES, TP500
+
+        kept, dropped = _fate_of_systems(store, corpus, force)
+        builder, schema = TP500(release), FEATURES.arrow_schema
+        rows = list(builder.rows("gold"))
+        images = progress(builder.rows("images"), "Storing images", unit="page", total=len(release.images))
+        shards = dict(_image_shards(images, schema, Path(scratch)))
+        manifest = Manifest(
+            kind=corpus.kind,
+            title=corpus.title,
+            source=source or release.name,
+            license=_LICENSES.get(corpus.kind, license or "unknown"),
+            gold=f"data/gold-{digest(rows)}.parquet",
+            images=list(shards),
+            prompts=f"data/prompts-{digest(corpus.prompts)}.json" if corpus.prompts else None,
+            systems={name: system.fingerprint for name, system in corpus.systems.items()},
+        )
+        changes: dict[str, Content] = {manifest.gold: parquet_bytes(rows, schema), **shards}
+        if manifest.prompts:
+            changes[manifest.prompts] = to_json(corpus.prompts)
+        for system in corpus.systems.values():
+            changes |= system_files(system, schema)
+        systems = corpus.systems | kept
+        # The card is what `load_dataset` reads: it goes after all that it names, and before any deletion.
+        changes |= {
+            MANIFEST: to_json(asdict(manifest)),
+            CARD: dataset_card(store.name, manifest, corpus.gold, systems),
+        }
+        deletions = leftovers(store, manifest, systems) | removal(store, dropped)
+        return changes | dict.fromkeys(file for file in deletions if file not in changes)
+
+    Path(out).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".staging-", dir=out) as scratch:
+        Folder(folder).update(plan, "Build")
+    write_files(metric, metric_files(DEFAULT_DATASET).items())
+    return Repo(Folder(folder))
+
+
+def _fate_of_systems(store: Store, new: ReleaseCorpus, force: bool) -> tuple[dict[str, System], list[str]]:
+    """Of the systems in the previous build: those to keep, and the names of those to delete."""
+    if MANIFEST not in store.files:
+        return {}, []
+    try:
+        previous = Repo(store)
+        if previous.gold != new.gold:
+            raise InputError(f"{store} holds another gold, {previous.label}")
+        pushed = previous.added_since
+    except InputError as error:
+        if not force:
+            raise InputError(
+                f"{error}; choose another --out, or replace it and its systems with --force"
+            ) from None
+        return {}, [file.split("/")[1] for file in store.files if file.startswith("systems/")]
+    ours = {name.lower(): system for name, system in new.systems.items()}
+    kept = {name: system for name, system in pushed.items() if name.lower() not in ours}
+    clashing = [name for name, system in pushed.items() if ours.get(name.lower(), system) != system]
+    if clashing and not force:
+        raise InputError(f"{store}: {some(clashing)} was pushed since the last build; --force overwrites it")
+    dropped = [name for name in previous.systems if name not in kept and name not in new.systems]
+    for names, fate in (
+        (kept, "kept, as pushed since the last build"),
+        (dropped, "no longer in the release"),
+    ):
+        if names:
+            log.warning("%s %s: %s", counted(len(names), "system"), fate, some(names))
+    return kept, dropped
+
+
+def _image_shards(rows: Iterable[Mapping[str, Any]], schema: Any, folder: Path) -> Iterator[tuple[str, Path]]:
+    """Parquet files of a few hundred megabytes, written with one image in memory at a time."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pending, number = map(_with_readable_image, rows), 0
+    while row := next(pending, None):
+        path, size = folder / f"{number}.parquet", 0
+        with pq.ParquetWriter(path, schema, write_statistics=False, use_dictionary=False) as writer:
+            while row:
+                writer.write_table(pa.Table.from_pylist([row], schema))
+                size += len(row["image"]["bytes"])
+                row = next(pending, None) if size < _SHARD_BYTES else None
+        with path.open("rb") as file:
+            yield (
+                f"data/images-{number:05}-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.parquet",
+                path,
+            )
+        number += 1
+
+
+def _with_readable_image(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    from .images import decode
+
+    try:
+        decode(row["image"]["bytes"], fit=1)
+    except InputError as error:
+        raise InputError(f"page {row['id']!r}: {row['image']['path']} is {error}") from None
+    return row

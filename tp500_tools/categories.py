@@ -1,0 +1,58 @@
+"""The small file that gives systems their categories, since the release has no metadata."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tp500_metric.errors import InputError, log, some
+from tp500_metric.files.decoding import ReadOptions, naming, parse_json, read_text
+from tp500_metric.files.tables import csv_rows
+
+from .systems import Metadata, System, checked_metadata
+
+_ANSWERS = (
+    {"": None}
+    | dict.fromkeys(("true", "yes", "y", "x", "1"), True)
+    | dict.fromkeys(("false", "no", "n", "0"), False)
+)
+
+
+def with_categories(systems: Mapping[str, System], file: Path) -> dict[str, System]:
+    """`file` is a table of system, category and, if wanted, reference; or JSON from system to category."""
+    with naming(file):
+        text = read_text(file, ReadOptions())
+        entries = _from_json(parse_json(text)) if file.suffix.lower() == ".json" else _from_table(text)
+        given: dict[str, Metadata] = {}
+        for name, fields in entries:
+            if given.setdefault(name.strip().lower(), checked := checked_metadata(fields)) != checked:
+                raise InputError(f"{name!r} is listed twice, and differently")
+    if unknown := given.keys() - map(str.lower, systems):
+        log.warning("%s names systems that are not here: %s", file, some(sorted(unknown)))
+    return {
+        name: replace(one, metadata=one.metadata | given.get(name.lower(), {}))
+        for name, one in systems.items()
+    }
+
+
+def _from_json(values: Any) -> list[tuple[str, Any]]:
+    if not isinstance(values, dict):
+        raise InputError("must map each system's name to its category")
+    return [
+        (name, value if isinstance(value, dict) else {"category": value}) for name, value in values.items()
+    ]
+
+
+def _from_table(text: str) -> list[tuple[str, Any]]:
+    def check_header(columns: Collection[str]) -> None:
+        if not {"system", "category"}.issubset(columns):
+            raise InputError(f"needs the columns system and category, and has {some(list(columns))}")
+
+    entries = []
+    for place, row in csv_rows(text, check_header):
+        if (answer := row.get("reference", "").strip().lower()) not in _ANSWERS:
+            raise InputError(f"{place}: reference is {answer!r}; write true or false")
+        entries.append(
+            (row["system"], {"category": row["category"].strip() or None, "reference": _ANSWERS[answer]})
+        )
+    return entries

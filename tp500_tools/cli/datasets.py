@@ -1,0 +1,153 @@
+"""`tp500 demo`, `build`, `push`, `publish` and `refresh`."""
+
+from pathlib import Path
+
+from tp500_metric.errors import InputError, counted
+from tp500_metric.files import Release
+from tp500_metric.files.decoding import naming, parse_json
+
+from .. import building, publishing, pushing
+from ..cards import METRIC
+from ..formatting import percent, printable
+from ..leaderboard import Leaderboard
+from ..output import check_writable, write_file
+from ..repo import Repo
+from ..report import write_report
+from ..score_files import eval_results
+from ..stores import DEFAULT_DATASET, open_store
+from ..systems import FIELDS, read_metadata
+from . import common
+from .common import Args
+from .ranking import ranking_text
+
+_BUILT = "a built folder or a Hub id"
+
+
+def add_commands(commands: common.Commands) -> None:
+    force = "replace a different gold in ./tp500, and the systems that cannot outlive it"
+    common.add_command(commands, demo).add_argument("--force", action="store_true", help=force)
+
+    parser = common.add_command(commands, build)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("release", nargs="?", metavar="RELEASE", help="a folder, archive or URL with gold/")
+    source.add_argument("--sample", action="store_true", help="build the embedded sample")
+    parser.add_argument("--images", metavar="DIR", help="page images, joined to the gold by page id")
+    parser.add_argument("--out", default=".", metavar="DIR", help="where to put the two folders (here)")
+    parser.add_argument("--force", "--replace", action="store_true", help=force)
+    parser.add_argument("--license", metavar="ID", help="for the card of your own data, such as cc-by-4.0")
+    parser.add_argument(
+        "--source", metavar="TEXT", help="for the card: where the data is from, and whom to credit"
+    )
+    common.add_reading(parser)
+
+    parser = common.add_command(commands, push)
+    parser.add_argument(
+        "predictions", metavar="PRED", help="a run folder, or any folder, table or archive of pages"
+    )
+    parser.add_argument("--name", required=True, help="the system's name, which becomes its config")
+    common.add_dataset(parser, "--to", what=_BUILT)
+    parser.add_argument("--replace", action="store_true", help="replace a system of that name")
+    parser.add_argument("--allow-missing", action="store_true", help="accept missing pages, scored as empty")
+    parser.add_argument("--create-pr", action="store_true", help="open a pull request on the Hub")
+    parser.add_argument("--dry-run", action="store_true", help="check and score, but write nothing")
+    common.add_eval_results(parser)
+    about = common.add_description(parser)
+    for flag in ("--model", "--revision", "--prompt", "--engine", "--engine-version"):
+        about.add_argument(flag, metavar="TEXT")
+    about.add_argument("--decoding", metavar="JSON", help="such as '{\"temperature\": 0}'")
+    about.add_argument("--metadata", type=Path, metavar="FILE", help="a system.json with any of these")
+    common.add_reading(parser, gold=False)
+
+    parser = common.add_command(commands, publish)
+    parser.add_argument("owner", metavar="OWNER", help="your user or organisation on the Hub")
+    common.add_dataset(parser, "--dataset", what=_BUILT)
+    parser.add_argument("--name", help="the dataset repo's name (tp500; for the sample, tp500-sample)")
+    parser.add_argument("--private", action="store_true", help="make both repos private")
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="overwrite another gold, or a system pushed under one of your names",
+    )
+
+    common.add_dataset(common.add_command(commands, refresh), what=_BUILT)
+
+
+def demo(args: Args) -> None:
+    """Build the sample here, score it through the stock libraries, rank it, and write a report."""
+    repo = building.build(force=args.force)
+    print(_built(repo, Path()))
+
+    import evaluate
+    from datasets import disable_progress_bars, load_dataset
+
+    disable_progress_bars()  # type: ignore[no-untyped-call, unused-ignore]
+    board = Leaderboard.of(repo)
+    best = board.rows[0]["system"]
+    dataset = load_dataset(DEFAULT_DATASET)
+    print(f'\nload_dataset("{DEFAULT_DATASET}")')
+    print("  " + ", ".join(f"{split}: {counted(len(rows), 'row')}" for split, rows in dataset.items()))
+    outputs = load_dataset(DEFAULT_DATASET, best)["predictions"]["text"]
+    scores = evaluate.load(METRIC).compute(predictions=outputs, references=dataset["gold"]["text"])
+    print(f'evaluate.load("{METRIC}").compute(...) on load_dataset("{DEFAULT_DATASET}", "{best}")')
+    print(f"  cer_macro {percent(scores['cer_macro'])}, wer_macro {percent(scores['wer_macro'])}")
+    print(f"\n{ranking_text(board)}\n")
+    print(f"Report: {write_report(repo).resolve()}")
+
+
+def build(args: Args) -> None:
+    """Write ./tp500 and ./tp500_cer, which `load_dataset` and `evaluate.load` read, from a release."""
+    if args.sample and args.images:
+        raise InputError("the sample has its own images: --images goes with a RELEASE")
+    sides = common.reading(args), common.reading(args, gold=True)
+    release = None if args.sample else Release(args.release, args.images, *sides)
+    repo = building.build(release, args.out, force=args.force, license=args.license, source=args.source)
+    print(_built(repo, Path(args.out)))
+
+
+def push(args: Args) -> None:
+    """Check and score a system's predictions, and add them to a dataset as a config."""
+    check_writable([args.eval_results], inputs=[args.predictions])
+    fields = {name: value for name in FIELDS if (value := getattr(args, name, None)) is not None}
+    if args.decoding:
+        with naming("--decoding"):
+            fields["decoding"] = parse_json(args.decoding)
+    result = pushing.push_predictions(
+        args.predictions,
+        args.name,
+        args.to,
+        metadata=(read_metadata(args.metadata) if args.metadata else {}) | fields,
+        replace=args.replace,
+        allow_missing=args.allow_missing,
+        create_pr=args.create_pr,
+        dry_run=args.dry_run,
+        options=common.reading(args),
+    )
+    repo = Repo(open_store(args.to))
+    print(common.summary(result, repo.label))
+    if args.dry_run:
+        print("Dry run: the dataset is unchanged.")
+    elif args.create_pr:
+        print(f"Once the pull request is merged, `tp500 refresh {args.to}` adds it to the card.")
+    else:
+        print(f'Pushed: load_dataset("{args.to}", "{args.name}")')
+    if args.eval_results:
+        write_file(args.eval_results, eval_results(result, repo, args.dataset_id))
+
+
+def publish(args: Args) -> None:
+    """Upload the dataset and the metric's Space to the Hugging Face Hub."""
+    dataset, metric = publishing.publish(
+        args.owner, args.dataset, name=args.name, private=args.private, replace=args.replace
+    )
+    print(f'Published: load_dataset("{dataset}") and evaluate.load("{metric}")')
+
+
+def refresh(args: Args) -> None:
+    """Check a dataset's systems and regenerate its card, as after merging pull requests."""
+    print(f"The card of {args.dataset} lists {counted(len(pushing.refresh(args.dataset)), 'system')}.")
+
+
+def _built(repo: Repo, out: Path) -> str:
+    sizes = ((repo.gold, "page"), (repo.images, "image"), (repo.system_names, "system"))
+    counts = ", ".join(counted(len(things), noun) for things, noun in sizes)
+    return f"Built {out / DEFAULT_DATASET}/ and {out / METRIC}/ from {printable(repo.label)}: {counts}"

@@ -1,0 +1,185 @@
+"""`tp500 run`."""
+
+import argparse
+import re
+from collections.abc import Callable
+
+from tp500_metric.errors import InputError, counted, log, some
+
+from .. import engines, running
+from ..engines.base import TIMEOUT_SECONDS
+from ..engines.prompting import DECODING, LONGEST_SIDE, presets
+from . import common
+from .common import Args, Parser
+
+
+def add_commands(commands: common.Commands) -> None:
+    choices = common.add_command(commands, run).add_subparsers(
+        title="engines", metavar="ENGINE", required=True
+    )
+
+    def add_engine(name: str, summary: str, make: Callable[[Args], engines.Engine]) -> Parser:
+        parser = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        parser.set_defaults(engine=make)
+        parser.add_argument("--name", required=True, help="the system's name")
+        parser.add_argument(
+            "--out", required=True, metavar="DIR", help="the run folder; give it again to resume"
+        )
+        common.add_dataset(
+            parser, "--dataset", what="a built folder, a Hub id, a release or a folder of images"
+        )
+        parser.add_argument(
+            "--images", dest="dataset", default=argparse.SUPPRESS, metavar="DIR", help="the same as --dataset"
+        )
+        parser.add_argument("--gold", help="gold files, to score a folder of images against")
+        parser.add_argument("--limit", type=int, metavar="N", help="only the first N pages")
+        parser.add_argument(
+            "--shard",
+            type=_shard,
+            default=(0, 1),
+            metavar="I/N",
+            help="every Nth page, from page I; I counts from 0",
+        )
+        parser.add_argument("--workers", type=int, metavar="N", help="pages at a time")
+        if name != "transformers":
+            parser.add_argument(
+                "--timeout",
+                type=float,
+                default=TIMEOUT_SECONDS,
+                metavar="SECONDS",
+                help="for a page (%(default)g)",
+            )
+        common.add_description(parser)
+        return parser
+
+    parser = add_engine("tesseract", "Tesseract, as installed.", _tesseract)
+    parser.add_argument("--lang", default="ara", help="such as ara, Arabic or ara+fas (ara)")
+    parser.add_argument("--psm", type=int, default=3, help="page segmentation mode (3)")
+
+    parser = add_engine(
+        "openai", "An OpenAI-compatible server: vLLM, llama.cpp, Ollama or a hosted API.", _openai
+    )
+    _add_model(parser)
+    parser.add_argument("--base-url", metavar="URL", help="such as http://localhost:8000/v1")
+    parser.add_argument(
+        "--api-key-env",
+        default="OPENAI_API_KEY",
+        metavar="NAME",
+        help="the variable with the key (%(default)s)",
+    )
+    parser.add_argument(
+        "--retries", type=int, default=2, metavar="N", help="after a rate limit or a time-out (2)"
+    )
+
+    parser = add_engine(
+        "transformers", "A Hugging Face model in this process, on a GPU if there is one.", _transformers
+    )
+    _add_model(parser)
+    parser.add_argument("--revision", help="a branch, tag or commit of the model")
+    parser.add_argument("--trust-remote-code", action="store_true", help="run the code in the model's repo")
+
+    parser = add_engine("google-vision", "Google Cloud Vision.", _google_vision)
+    parser.add_argument(
+        "--language-hint", action="append", default=[], metavar="CODE", help="none usually works best"
+    )
+    parser.add_argument("--base-url", metavar="URL", help="a regional endpoint or a proxy")
+
+    parser = add_engine("command", "Any program that prints a page's text.", _command)
+    parser.add_argument(
+        "program", nargs="*", metavar="-- PROGRAM", help="with {image} where the image's path goes"
+    )
+    parser.add_argument(
+        "--command", dest="line", metavar="LINE", help="the same as one string; no shell reads it"
+    )
+    parser.add_argument("--prompt", help="to put where the command has {prompt}")
+
+
+def run(args: Args) -> None:
+    """Read page images with an engine or a model, into a folder that can be scored and pushed."""
+    done = running.run(
+        args.engine(args),
+        args.name,
+        args.out,
+        args.dataset,
+        gold=args.gold,
+        metadata={"category": args.category, "reference": args.reference, "notes": args.notes},
+        limit=args.limit,
+        shard=args.shard,
+        workers=args.workers,
+    )
+    read = len(done.pages) - done.resumed - len(done.failures)
+    print(
+        f"{args.out}: {counted(read, 'page')} read, {done.resumed} done before, {len(done.failures)} failed"
+    )
+    if done.truncated:
+        log.warning(
+            "%s cut off at the token limit: %s", counted(len(done.truncated), "page"), some(done.truncated)
+        )
+    if done.result:
+        print(
+            common.summary(done.result, done.label + (", this run's pages only" if done.is_partial else ""))
+        )
+    for page, error in list(done.failures.items())[:5]:
+        log.warning("%s: %s", page, error)
+    if done.failures:
+        raise InputError(f"{counted(len(done.failures), 'page')} failed; the same command tries them again")
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)/(\d+)", text)) or int(match[1]) >= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 0 to N-1, such as 0/4")
+    return int(match[1]), int(match[2])
+
+
+def _add_model(parser: Parser) -> None:
+    group = parser.add_argument_group("model, prompt and decoding")
+    group.add_argument("--model", required=True)
+    group.add_argument("--preset", choices=presets(), help="a maker's prompt and decoding")
+    group.add_argument("--prompt")
+    mode = group.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--greedy", dest="sample", action="store_false", default=None, help="the default without a preset"
+    )
+    mode.add_argument("--sample", action="store_true", default=None, help="sample, with --seed (0)")
+    for name, kind in DECODING.items():
+        group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N")
+    group.add_argument(
+        "--max-side",
+        type=int,
+        default=LONGEST_SIDE,
+        metavar="PIXELS",
+        help="shrink larger images (%(default)s)",
+    )
+
+
+def _prompting(args: Args) -> engines.Prompting:
+    decoding = {name: getattr(args, name) for name in DECODING}
+    return engines.Prompting.of(args.preset, prompt=args.prompt, sample=args.sample, **decoding)
+
+
+def _tesseract(args: Args) -> engines.Engine:
+    return engines.tesseract(args.lang, args.psm, timeout=args.timeout)
+
+
+def _openai(args: Args) -> engines.Engine:
+    options = {
+        name: getattr(args, name) for name in ("base_url", "api_key_env", "max_side", "timeout", "retries")
+    }
+    return engines.openai(args.model, _prompting(args), **options)
+
+
+def _transformers(args: Args) -> engines.Engine:
+    options = {name: getattr(args, name) for name in ("revision", "max_side", "trust_remote_code")}
+    return engines.transformers(args.model, _prompting(args), **options)
+
+
+def _google_vision(args: Args) -> engines.Engine:
+    return engines.google_vision(
+        language_hints=args.language_hint, base_url=args.base_url, timeout=args.timeout
+    )
+
+
+def _command(args: Args) -> engines.Engine:
+    if bool(args.line) == bool(args.program):
+        raise InputError("give the program once: after --, or as --command LINE")
+    return engines.command(args.line or args.program, prompt=args.prompt, timeout=args.timeout)

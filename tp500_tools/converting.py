@@ -1,0 +1,76 @@
+"""Any readable input, written again as a `.txt` tree, as JSON Lines, or in CC-OCR's layout."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tp500_metric.errors import InputError, check_choice, counted, log, some
+from tp500_metric.files import ReadOptions
+from tp500_metric.files.names import METADATA_FILE, entries
+from tp500_metric.files.pages import read
+from tp500_metric.normalizing import to_form
+from tp500_metric.progress import progress
+
+from .cc_ocr import layout
+from .corpus import Corpus
+from .output import Content, to_json, write_files
+from .sources import PREDICTIONS, find_corpus, open_corpus
+from .stores import Source
+
+FORMATS = ("txt", "jsonl", "cc-ocr")
+
+Pages = Mapping[str, str | None]
+
+
+def convert(
+    source: Source,
+    out: Source,
+    to: str = "txt",
+    *,
+    nfc: bool = False,
+    subset: str = "Arabic",
+    options: ReadOptions = PREDICTIONS,
+) -> int:
+    """Write into a new or empty folder, and return the number of pages. A dataset becomes a release."""
+    check_choice("the format", to, FORMATS)
+    folder = Path(out)
+    if folder.is_dir() and entries(folder):
+        raise InputError(f"{folder} is not empty: choose another --out")
+    if to == "cc-ocr":
+        if nfc:
+            raise InputError("--nfc does not go with --to cc-ocr, whose score is on the text as it is")
+        dataset = open_corpus(source)
+        write_files(folder, layout(dataset, subset))
+        return len(dataset.gold)
+    corpus = find_corpus(source, replace(options, gold=True))
+    pages = corpus.gold if corpus else read(source, options)
+    files = (
+        _release(corpus, to, nfc) if corpus else _page_files(pages, "pages" if to == "jsonl" else "", to, nfc)
+    )
+    write_files(folder, progress(files, "Writing", unit="file"))
+    return len(pages)
+
+
+def _release(corpus: Corpus, to: str, nfc: bool) -> Iterator[tuple[str, Content]]:
+    yield from _page_files(corpus.gold, "gold", to, nfc)
+    for name, system in corpus.systems.items():
+        folder = f"predictions/{name}"
+        yield from _page_files(system.predictions, f"{folder}/pages" if to == "jsonl" else folder, to, nfc)
+        if system.metadata:
+            yield f"{folder}/{METADATA_FILE}", to_json(system.metadata)
+    for page, load in corpus.images.items():
+        scan = load()
+        yield f"images/{page}{Path(scan.file_name).suffix}", scan.data
+
+
+def _page_files(pages: Pages, place: str, to: str, nfc: bool) -> Iterator[tuple[str, Content]]:
+    texts = {page: text and to_form("NFC" if nfc else "none", text) for page, text in pages.items()}
+    if to == "jsonl":
+        lines = (json.dumps({"id": page, "text": text}, ensure_ascii=False) for page, text in texts.items())
+        yield f"{place}.jsonl", "".join(f"{line}\n" for line in lines)
+        return
+    if missing := [page for page, text in texts.items() if text is None]:
+        log.warning("no file for %s: %s", counted(len(missing), "missing page"), some(missing))
+    folder = place and f"{place}/"
+    yield from ((f"{folder}{page}.txt", text) for page, text in texts.items() if text is not None)

@@ -1,0 +1,20 @@
+"""Engines for `tp500 run`. Each function checks what it needs, and imports it only when called."""
+
+from .base import Engine, Reading, StopRunError
+from .google_vision import google_vision
+from .local_model import transformers
+from .openai_api import openai
+from .programs import command, tesseract
+from .prompting import Prompting
+
+__all__ = [
+    "Engine",
+    "Prompting",
+    "Reading",
+    "StopRunError",
+    "command",
+    "google_vision",
+    "openai",
+    "tesseract",
+    "transformers",
+]

@@ -1,0 +1,57 @@
+"""A vision-language model's prompt and decoding, from a preset and from what the user changes in it."""
+
+import tomllib
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any, Self
+
+from tp500_metric.errors import InputError, check_choice
+
+DECODING: dict[str, type] = {
+    **dict.fromkeys(("temperature", "top_p", "repetition_penalty", "presence_penalty"), float),
+    **dict.fromkeys(("top_k", "max_tokens", "seed"), int),
+}
+LONGEST_SIDE = 2048
+_DEFAULTS = {"temperature": 0.0, "max_tokens": 2048}
+
+
+def presets() -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "presets.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True)
+class Prompting:
+    prompt: str | None = None
+    decoding: dict[str, Any] = field(default_factory=_DEFAULTS.copy)
+
+    @classmethod
+    def of(
+        cls,
+        preset: str | None = None,
+        *,
+        prompt: str | None = None,
+        sample: bool | None = None,
+        **decoding: Any,
+    ) -> Self:
+        """Greedy, unless the preset, a temperature or `sample` says otherwise. Sampling always has a seed."""
+        if preset:
+            check_choice("the preset", preset, presets())
+        base = presets()[preset] if preset else {}
+        given = {key: value for key, value in decoding.items() if value is not None}
+        for key, value in given.items():
+            check_choice("a decoding setting", key, DECODING)
+            if value < (1 if key == "max_tokens" else 0) and key != "presence_penalty":
+                raise InputError(f"{key} cannot be {value}")
+        if sample is not None and "temperature" in given and sample != bool(given["temperature"]):
+            raise InputError(
+                f"a temperature of {given['temperature']} contradicts {'--sample' if sample else '--greedy'}"
+            )
+        chosen = _DEFAULTS | base.get("decoding", {})
+        if sample is False:
+            chosen = {key: chosen[key] for key in chosen if key not in ("top_p", "top_k")} | {
+                "temperature": 0.0
+            }
+        elif sample and not chosen["temperature"]:
+            chosen = {key: chosen[key] for key in chosen if key != "top_k"} | {"temperature": 1.0}
+        chosen |= given
+        return cls(prompt or base.get("prompt"), {"seed": 0} | chosen if chosen["temperature"] else chosen)

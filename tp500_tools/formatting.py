@@ -1,0 +1,92 @@
+"""Text that stays text: in a terminal, in Markdown and in LaTeX."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from tp500_metric.errors import counted
+
+from .systems import CATEGORIES
+
+if TYPE_CHECKING:
+    import jinja2
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: f"\\{c}" for c in "&%$#_{}"}
+
+
+def percent(fraction: float) -> str:
+    return f"{fraction:.2%}"
+
+
+def span(low: float, high: float) -> str:
+    return f"{low * 100:.2f} to {high * 100:.2f}"
+
+
+def rank_span(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low} to {high}"
+
+
+def printable(text: object) -> str:
+    """One line, with no character that a terminal would obey."""
+    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in str(text))
+
+
+def markdown(text: object) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&#$~!]", r"\\\g<0>", printable(text))
+
+
+def latex(text: object) -> str:
+    return "".join(_LATEX.get(char, char) for char in printable(text))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]], align: str) -> str:
+    """Columns for a terminal. `align` has a < or a > for each."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, side: str, width: int) -> str:
+        gap = " " * (width - _width(cell))
+        # Without the mark, a terminal that reorders Arabic would take the next column along.
+        cell += "" if cell.isascii() else "\N{LEFT-TO-RIGHT MARK}"
+        return cell + gap if side == "<" else gap + cell
+
+    return "\n".join("  ".join(map(padded, line, align, widths)).rstrip() for line in lines)
+
+
+def render(template: str, /, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import json
+
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("tp500_tools"),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        percent=percent,
+        counted=counted,
+        markdown=markdown,
+        latex=latex,
+        category=lambda key: CATEGORIES.get(key, key),
+        number="{:,}".format,
+        # Always quoted: YAML dialects disagree on what `no`, `1.5` and `1e3` are.
+        yaml=lambda text: json.dumps(printable(text), ensure_ascii=False),
+    )
+    environment.globals.update(span=span, rank_span=rank_span)
+    return environment
+
+
+def _width(cell: str) -> int:
+    return sum(not unicodedata.combining(char) for char in cell)

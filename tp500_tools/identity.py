@@ -1,0 +1,48 @@
+"""Which data this is. Only a gold with the published counts is ever presented as TP-500."""
+
+import statistics
+from collections.abc import Mapping
+
+from tp500_metric import normalize
+from tp500_metric.files import Release
+
+PUBLISHED = {"pages": 500, "empty_pages": 1, "chars": 132_863, "words": 22_634}
+PUBLISHED_SYSTEMS = 54
+TITLES = {"tp500": "DM-LP/TP-500", "sample": "tp500 sample"}
+CAVEATS = {"tp500": "", "sample": "synthetic pages, not TP-500", "other": "not TP-500"}
+
+
+def gold_statistics(gold: Mapping[str, str]) -> dict[str, float]:
+    """Counts after the official normalisation. The figures for a page leave the empty ones out."""
+    texts = [text for text in map(normalize, gold.values()) if text]
+    lengths = [len(text) for text in texts] or [0]
+    return {
+        "pages": len(gold),
+        "empty_pages": len(gold) - len(texts),
+        "chars": sum(lengths),
+        "chars_without_spaces": sum(len(text.replace(" ", "")) for text in texts),
+        "words": sum(len(text.split()) for text in texts),
+        "page_chars_min": min(lengths),
+        "page_chars_median": statistics.median(lengths),
+        "page_chars_mean": statistics.fmean(lengths),
+        "page_chars_max": max(lengths),
+    }
+
+
+def differences_from_tp500(gold: Mapping[str, str]) -> list[str]:
+    found = gold_statistics(gold)
+    # The authors do not say whether they counted spaces.
+    if found["chars_without_spaces"] == PUBLISHED["chars"]:
+        found["chars"] = PUBLISHED["chars"]
+    return [
+        f"{key.replace('_', ' ')} {found[key]:,} (published: {count:,})"
+        for key, count in PUBLISHED.items()
+        if found[key] != count
+    ]
+
+
+def identify(gold: Mapping[str, str]) -> str:
+    """`tp500`, `sample` or `other`."""
+    if gold == Release.sample().gold:
+        return "sample"
+    return "other" if differences_from_tp500(gold) else "tp500"

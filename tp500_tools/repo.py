@@ -1,0 +1,235 @@
+"""A built dataset: how its files are named, read, checked and written. See docs/dataset.md.
+
+`datasets` keys its cache by the card and not by the data, so every data file has a digest in its name.
+"""
+
+import io
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+from tp500_metric.errors import InputError, log
+from tp500_metric.files.decoding import naming, read_json
+from tp500_metric.files.names import METADATA_FILE
+from tp500_metric.pairing import Gold
+from tp500_metric.progress import progress
+
+from .corpus import Corpus, Scan, Scans
+from .identity import CAVEATS
+from .output import Content, to_json
+from .stores import Store
+from .systems import System, check_name, digest, read_metadata
+
+FORMAT = 1
+MANIFEST = "tp500.json"
+CARD = "README.md"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str
+    title: str
+    source: str
+    license: str
+    gold: str
+    images: list[str]
+    prompts: str | None
+    # What the last build or publish wrote. A system that differs from this was pushed since.
+    systems: dict[str, str] = field(default_factory=dict)
+    format: int = FORMAT
+
+    @property
+    def data_files(self) -> list[str]:
+        return [self.gold, *self.images, *filter(None, [self.prompts])]
+
+
+class Repo(Corpus):
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        if MANIFEST not in store.files:
+            raise InputError(f"{store} is not a dataset made by `tp500 build`: it has no {MANIFEST}")
+        values = read_json(store.fetch(MANIFEST))
+        with naming(f"{store}/{MANIFEST}"):
+            self.manifest = _manifest(values, store.files)
+        self.kind, self.title = self.manifest.kind, self.manifest.title
+
+    @cached_property
+    def gold(self) -> dict[str, str]:
+        with self._parquet(self.manifest.gold) as file:
+            return {row["id"]: row["text"] for row in file.read(["id", "text"]).to_pylist()}
+
+    @cached_property
+    def schema(self) -> Any:
+        with self._parquet(self.manifest.gold) as file:
+            return file.schema_arrow
+
+    @cached_property
+    def images(self) -> Scans:
+        def read(name: str, row: int) -> Scan:
+            with self._parquet(name) as file:  # Each image is a row group of its own.
+                [image] = file.read_row_group(row, ["image"])["image"].to_pylist()
+            return Scan(image["path"], image["bytes"])
+
+        scans: dict[str, Callable[[], Scan]] = {}
+        for name in self.manifest.images:
+            with self._parquet(name) as file:
+                pages = file.read(["id"])["id"].to_pylist()
+            scans |= {page: partial(read, name, row) for row, page in enumerate(pages)}
+        return scans
+
+    @cached_property
+    def prompts(self) -> Mapping[str, str | None]:
+        return dict(read_json(self.store.fetch(self.manifest.prompts))) if self.manifest.prompts else {}
+
+    @cached_property
+    def systems(self) -> dict[str, System]:
+        return self.systems_without(None)
+
+    def systems_without(self, replaced: str | None) -> dict[str, System]:
+        """The valid systems. A bad one that the card does not list yet, as after a merge, is left out."""
+        found, problems = self.check_systems()
+        for name, problem in problems.items():
+            if name == replaced:
+                continue
+            if self._lists_system(name):
+                raise InputError(problem)
+            log.warning("left out: %s", problem)
+        return found
+
+    @cached_property
+    def added_since(self) -> dict[str, System]:
+        """Systems pushed, or replaced, since the last build or publish."""
+        built = self.manifest.systems
+        return {
+            name: system for name, system in self.systems.items() if system.fingerprint != built.get(name)
+        }
+
+    @property
+    def system_names(self) -> list[str]:
+        return list(self._data_by_system)
+
+    def lists(self, file: str) -> bool:
+        return f'"{file}"' in self._card
+
+    def check_systems(self) -> tuple[dict[str, System], dict[str, str]]:
+        """The systems that can be read, and what is wrong with each of the others."""
+        found: dict[str, System] = {}
+        problems = {}
+        # Listed systems first, so that a newcomer is the one blamed for a clash of names.
+        names = sorted(self._data_by_system, key=self._lists_system, reverse=True)
+        for name in progress(names, "Reading", unit="system"):
+            # Fetched before the `try`: a network failure is not the system's fault.
+            for file in self.store.files:
+                if file.startswith(f"systems/{name}/"):
+                    self.store.fetch(file)
+            try:
+                check_name(name, found)
+                found[name] = self._read_system(name)
+            except InputError as error:
+                problems[name] = f"system {name!r} of {self.store}: {error}"
+        return dict(sorted(found.items())), problems
+
+    def _lists_system(self, name: str) -> bool:
+        return f'"systems/{name}/' in self._card
+
+    def _read_system(self, name: str) -> System:
+        about = f"systems/{name}/{METADATA_FILE}"
+        metadata = read_metadata(self.store.fetch(about)) if about in self.store.files else {}
+        # After a merged or interrupted replacement there are two files, and system.json names the right one.
+        chosen = metadata.pop("file", "")
+        files = [file for file in self._data_by_system[name] if file.endswith(chosen)]
+        if len(files) != 1:
+            raise InputError(f"it has {len(files)} Parquet files, and must have one")
+        with self._parquet(files[0]) as file:
+            if not file.schema_arrow.equals(self.schema):
+                raise InputError("its columns are not the dataset's")
+            rows = file.read().to_pylist()
+        if [row["id"] for row in rows] != list(self.gold):
+            raise InputError("its pages are not the gold's, in the gold's order")
+        system = System(name, {row["id"]: row["text"] for row in rows}, metadata)
+        if _data_file(name, rows) != files[0] or rows != system.rows:
+            raise InputError(f"{files[0]} was not written by `tp500 push`, or has been changed")
+        Gold.of(self.gold).pair(system.predictions)
+        return system
+
+    @cached_property
+    def _data_by_system(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for file in self.store.files:
+            top, *rest = file.split("/")
+            if top == "systems" and len(rest) > 1:
+                found[rest[0]] += [file] if file.endswith(".parquet") else []
+        return dict(found)
+
+    @cached_property
+    def _card(self) -> str:
+        return self.store.fetch(CARD).read_text("utf-8", "replace") if CARD in self.store.files else ""
+
+    @contextmanager
+    def _parquet(self, name: str) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        path = self.store.fetch(name)
+        try:
+            with pq.ParquetFile(path) as file:
+                yield file
+        except (pa.ArrowException, OSError, KeyError) as error:
+            raise InputError(f"{self.store}/{name} is damaged: {error}") from None
+
+
+def data_file(system: System) -> str:
+    return _data_file(system.name, system.rows)
+
+
+def parquet_bytes(rows: Sequence[Mapping[str, Any]], schema: Any) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    buffer = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(rows, schema), buffer)
+    return buffer.getvalue()
+
+
+def system_files(system: System, schema: Any) -> dict[str, Content]:
+    file = data_file(system)
+    folder, _, file_name = file.rpartition("/")
+    about = to_json({**system.metadata, "file": file_name})
+    return {file: parquet_bytes(system.rows, schema), f"{folder}/{METADATA_FILE}": about}
+
+
+def leftovers(store: Store, manifest: Manifest, systems: Mapping[str, System]) -> dict[str, Content]:
+    """Deletions of the Parquet files that this gold and these systems have outlived."""
+    current = {*manifest.data_files, *map(data_file, systems.values())}
+    ours = (
+        "data/gold-",
+        "data/images-",
+        "data/prompts-",
+        *(f"systems/{name}/predictions-" for name in systems),
+    )
+    return dict.fromkeys(file for file in store.files if file.startswith(ours) and file not in current)
+
+
+def removal(store: Store, names: Iterable[str]) -> dict[str, Content]:
+    folders = tuple(f"systems/{name}/" for name in names)
+    return dict.fromkeys(file for file in store.files if file.startswith(folders))
+
+
+def _data_file(name: str, rows: object) -> str:
+    return f"systems/{name}/predictions-{digest(rows)}.parquet"
+
+
+def _manifest(values: Any, files: Sequence[str]) -> Manifest:
+    try:
+        if values["format"] > FORMAT:
+            raise InputError(f"format {values['format']} is newer than this tp500 reads: upgrade it")
+        manifest = Manifest(**values)
+        CAVEATS[manifest.kind]
+    except (TypeError, KeyError):
+        raise InputError("not a manifest written by `tp500 build`") from None
+    if absent := [file for file in manifest.data_files if file not in files]:
+        raise InputError(f"names {absent[0]}, which is gone: build the dataset again with --force")
+    return manifest

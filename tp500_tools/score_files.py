@@ -1,0 +1,126 @@
+"""Scores as files: the original's `data/reports/` folder, and the Hub's `.eval_results`."""
+
+import datetime
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tp500_metric import Result
+from tp500_metric.errors import InputError, log
+from tp500_metric.files.decoding import read_json
+from tp500_metric.files.names import entries
+from tp500_metric.result import KEYS, RATES, TOTALS
+
+from .corpus import Corpus
+from .formatting import render
+from .identity import gold_statistics
+from .leaderboard import Leaderboard
+from .output import Content, check_is_ours, to_csv, to_json, write_files
+from .repo import Repo
+from .systems import REPORT_NAMES
+
+SUMMARY = "aggregated_summary.json"
+_PUBLISHED_COLUMNS = (
+    *("rank", "rank_low", "rank_high", "open_source_rank", "system", "category", "reference"),
+    *("cer_macro", "cer_macro_low", "cer_macro_high", "cer_micro", "wer_macro", "wer_micro"),
+)
+
+
+def per_page_csv(result: Result) -> str:
+    return to_csv([page.to_dict() for page in result.per_page])
+
+
+def write_reports(board: Leaderboard, folder: Path) -> None:
+    """The original's file names, with our own columns, and the ranking as Markdown and LaTeX."""
+    # The original's own reports are what `verify` compares with, and must not be written over.
+    check_is_ours(folder, "leaderboard.md")
+    before = read_json(folder / SUMMARY).get("systems", []) if (folder / SUMMARY).is_file() else []
+    gone = [row["system"] for row in before if row["system"] not in board.results]
+
+    def files() -> Iterator[tuple[str, Content]]:
+        for name, result in board.results.items():
+            yield f"{name}.csv", per_page_csv(result)
+            yield f"{name}.json", to_json(result.to_dict())
+        yield SUMMARY, to_json(summarize({name: result.to_dict() for name, result in board.results.items()}))
+        yield "per_model_diagnostic.json", to_json(board.diagnostics())
+        yield "gold_statistics.json", to_json({"dataset": board.label, **gold_statistics(board.gold)})
+        yield "greedy_vs_sampling.json", to_json(board.greedy_vs_sampling())
+        yield "category_comparison_5cat.json", to_json(board.categories())
+        yield "full_ranking.csv", to_csv(board.rows)
+        yield (
+            "full_ranking_published.csv",
+            to_csv([{key: row[key] for key in _PUBLISHED_COLUMNS} for row in board.rows]),
+        )
+        yield "leaderboard.md", render("leaderboard.md", board=board)
+        yield "leaderboard.tex", render("leaderboard.tex", board=board)
+        yield from ((f"{name}.{suffix}", None) for name in gone for suffix in ("csv", "json"))
+
+    write_files(folder, files())
+
+
+def collect(folder: Path) -> dict[str, Any]:
+    """The summary of a folder of `tp500 score --json` files, each named after its system."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    scores = {}
+    for path in entries(folder):
+        if path.suffix.lower() == ".json" and path.stem not in REPORT_NAMES:
+            values = read_json(path)
+            if not isinstance(values, dict) or values.keys().isdisjoint(KEYS[:-1]):
+                log.warning("left out %s: not a file from `tp500 score --json`", path)
+            elif bad := [key for key in KEYS if not _is_valid(key, values.get(key))]:
+                raise InputError(
+                    f"{path}: {bad[0]} is absent or wrong; write the file with `tp500 score --json`"
+                )
+            else:
+                scores[path.stem] = {key: values[key] for key in KEYS}
+    if not scores:
+        raise InputError(f"{folder} holds no files from `tp500 score --json`")
+    return summarize(scores)
+
+
+def summarize(scores: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    by_signature = {score["signature"]: name for name, score in scores.items()}
+    if len(by_signature) > 1:
+        found = " but ".join(
+            f"{name} has {signature!r}" for signature, name in list(by_signature.items())[:2]
+        )
+        raise InputError(f"scores with different signatures cannot be ranked together: {found}")
+    macro = {name: round(score["cer_macro"], 12) for name, score in scores.items()}
+    rows = [
+        {"system": name, "rank": 1 + sum(other < macro[name] for other in macro.values()), **scores[name]}
+        for name in sorted(scores, key=lambda name: (macro[name], name))
+    ]
+    return {"signature": next(iter(by_signature)), "systems": rows}
+
+
+def eval_results(result: Result, corpus: Corpus | None, dataset_id: str | None = None) -> str:
+    """YAML for a model repo's `.eval_results/` folder."""
+    import yaml
+
+    store = corpus.store if isinstance(corpus, Repo) else None
+    dataset = {"id": dataset_id or (store.name if store else "")}
+    if not dataset["id"]:
+        raise InputError("--eval-results needs the dataset's name on the Hub: give --dataset-id OWNER/NAME")
+    if "/" not in dataset["id"]:
+        log.warning("the Hub will not know the dataset %r: give --dataset-id OWNER/NAME", dataset["id"])
+    if store and store.revision and dataset["id"] == store.name:
+        dataset["revision"] = store.revision
+    notes = f"A fraction; lower is better. {f'{corpus.label}; ' if corpus else ''}{result.signature}"
+    date = datetime.date.today().isoformat()
+    entries = [
+        {
+            "dataset": {**dataset, "task_id": rate},
+            "value": getattr(result, rate),
+            "date": date,
+            "notes": notes,
+        }
+        for rate in RATES
+    ]
+    return yaml.safe_dump(entries, sort_keys=False, allow_unicode=True)
+
+
+def _is_valid(key: str, value: object) -> bool:
+    if key == "signature":
+        return isinstance(value, str)
+    return isinstance(value, int if key in TOTALS else int | float) and 0 <= value < float("inf")

@@ -1,0 +1,72 @@
+"""Where a repo's files live: the interface, and the local folder. `hub` is the other kind."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from tp500_metric.errors import InputError
+from tp500_metric.files.names import is_litter
+
+from .output import Content, write_files
+
+Changes = Mapping[str, Content]
+Source = str | Path
+
+DEFAULT_DATASET = "tp500"
+
+
+class Store(Protocol):
+    """One state of a repo."""
+
+    name: str  # What `load_dataset` calls it.
+    files: list[str]
+    revision: str | None
+
+    def fetch(self, file: str) -> Path: ...
+
+    def update(self, plan: Callable[["Store"], Changes], message: str) -> None:
+        """Apply what `plan` asks for, given the newest state, with nobody else's change in between."""
+
+
+class Folder:
+    revision: str | None = None
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.resolve().name
+        found = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        self.files = sorted(file.as_posix() for file in found if not any(map(is_litter, file.parts)))
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def fetch(self, file: str) -> Path:
+        return self.path / file
+
+    def update(self, plan: Callable[[Store], Changes], message: str) -> None:
+        from filelock import FileLock
+
+        # Beside the folder, which is to hold the repo's files and nothing else.
+        with FileLock(self.path.resolve().with_name(f".{self.name}.lock")):
+            write_files(self.path, plan(Folder(self.path)).items())
+
+
+def is_hub_id(source: Source) -> bool:
+    """`owner/name`, unless it looks like a path here: a mistyped one should not go to the network."""
+    if isinstance(source, Path):
+        return False
+    owner = source.partition("/")[0]
+    return source.startswith("hf://datasets/") or (
+        re.fullmatch(r"\w[\w-]*/\w[\w.-]*", source, re.ASCII) is not None and not Path(owner).exists()
+    )
+
+
+def open_store(source: Source) -> Store:
+    if is_hub_id(source):
+        from .hub import HubRepo
+
+        return HubRepo(str(source).removeprefix("hf://datasets/"))
+    if not Path(source).exists():
+        raise InputError(f"there is no dataset at {source}: make one with `tp500 build` or `tp500 demo`")
+    return Folder(Path(source))

@@ -1,0 +1,121 @@
+"""A system: its name, its predictions, and what its `system.json` may say."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tp500_metric.errors import InputError, some
+from tp500_metric.files.decoding import naming, read_json
+from tp500_metric.files.names import METADATA_FILE, text_row
+from tp500_metric.files.tables import column_key
+
+Metadata = dict[str, Any]
+
+FIELDS: dict[str, type] = {
+    **dict.fromkeys(("category", "model", "revision", "prompt", "engine", "engine_version"), str),
+    "decoding": dict,
+    "settings": dict,
+    "reference": bool,
+    "notes": str,
+    "name": str,  # In a run folder.
+    "file": str,  # In a dataset.
+}
+# The paper's five. Any other category is shown as it was written.
+CATEGORIES = {
+    "commercial": "Commercial reference",
+    "generalist_vlm": "Generalist VLM",
+    "ocr_vlm": "Multilingual OCR-specialist VLM",
+    "arabic_specialist": "Arabic specialist",
+    "traditional": "Traditional OCR",
+}
+# The leaderboard writes `<system>.json` and `<system>.csv` beside these.
+REPORT_NAMES = (
+    *("aggregated_summary", "per_model_diagnostic", "gold_statistics", "greedy_vs_sampling"),
+    *("category_comparison_5cat", "full_ranking", "full_ranking_published"),
+)
+_RESERVED = {"default", "text", "images", "gold", "predictions", *REPORT_NAMES}
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    predictions: Mapping[str, str | None]  # Every gold page, in gold's order.
+    metadata: Metadata
+
+    @property
+    def rows(self) -> list[dict[str, str | None]]:
+        return [text_row(page, text, self.name) for page, text in self.predictions.items()]
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([self.rows, self.metadata])
+
+    @property
+    def category(self) -> str:
+        given = str(self.metadata.get("category", "")).strip()
+        for key, label in CATEGORIES.items():
+            if column_key(given) in (key, column_key(label)):
+                return key
+        return given or ("commercial" if self.metadata.get("reference") else "unknown")
+
+    @property
+    def is_reference(self) -> bool:
+        return bool(self.metadata.get("reference", self.category == "commercial"))
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def check_name(name: str, taken: Iterable[str] = ()) -> None:
+    """A name becomes a config, a folder and part of a glob, on any file system."""
+    safe = re.sub(r"\.{2,}", ".", re.sub("[^A-Za-z0-9._-]+", "-", name))[:_LONGEST_NAME].strip("._-")
+    if not safe or safe.lower() in _RESERVED or _WINDOWS_DEVICE.fullmatch(safe):
+        problem = "is reserved" if safe == name != "" else "cannot be used"
+        raise InputError(f"the system name {name!r} {problem}: try {f'my-{safe or 0}'!r}")
+    if safe != name:
+        raise InputError(
+            f"the system name {name!r} is not safe as a path: try {safe!r} "
+            f"(up to {_LONGEST_NAME} of A-Z a-z 0-9 . _ -, with a letter or digit at each end)"
+        )
+    for other in taken:
+        if other != name and other.lower() == name.lower():
+            raise InputError(f"the system name {name!r} differs from {other!r} only by case")
+
+
+def checked_metadata(values: object) -> Metadata:
+    """The fields that are set, as they would be read back from JSON."""
+    if not isinstance(values, Mapping):
+        raise InputError("a system's metadata must be an object of fields")
+    if unknown := [key for key in values if key not in FIELDS]:
+        raise InputError(f"unknown metadata key {some(unknown)}; the keys are {', '.join(FIELDS)}")
+    fields = {key: values[key] for key in FIELDS if values.get(key) is not None}
+    for key, value in fields.items():
+        if not isinstance(value, FIELDS[key]):
+            raise InputError(f"metadata {key!r} is {value!r:.40}; it must be a {FIELDS[key].__name__}")
+    try:
+        return dict(json.loads(json.dumps(fields, allow_nan=False)))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"metadata cannot be stored as JSON: {error}") from None
+
+
+def read_metadata(file: Path) -> Metadata:
+    values = read_json(file)
+    with naming(file):
+        return checked_metadata(values)
+
+
+def metadata_in(folder: Path) -> Metadata:
+    """What a folder of predictions says about its system."""
+    return portable(read_metadata(folder / METADATA_FILE) if (folder / METADATA_FILE).is_file() else {})
+
+
+def portable(metadata: Metadata) -> Metadata:
+    """Without the fields that belong to the place where it was stored."""
+    return {key: value for key, value in metadata.items() if key not in ("name", "file")}

@@ -1,0 +1,134 @@
+"""Checks a release against the published counts, and against its own per-page reports."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tp500_metric import Result, score_systems
+from tp500_metric.errors import InputError, counted, some
+from tp500_metric.files import Release
+from tp500_metric.files.decoding import ReadOptions, naming, read_text
+from tp500_metric.files.names import by_page
+from tp500_metric.files.release import child
+from tp500_metric.files.tables import ID_COLUMNS, csv_rows
+
+from .identity import PUBLISHED_SYSTEMS, differences_from_tp500
+from .stores import Source
+
+_RATE_COLUMN = re.compile(r"(?:page_)?(cer|wer)(?:_(percent|pct))?")
+_NUMBER = re.compile(r"(\d+(?:\.(\d*))?)(?:e([-+]?\d{1,2}))?(%?)", re.IGNORECASE | re.ASCII)
+_NO_NUMBER = {"", "nan", "na", "n/a", "none", "null", "-"}
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    status: str  # ok, differs, or not compared
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    counts: tuple[Check, ...]
+    reports: tuple[Check, ...]
+
+    @property
+    def passed(self) -> bool:
+        """Nothing differs, and at least one system's figures were compared."""
+        statuses = {check.status for check in self.reports}
+        return (
+            all(check.status == "ok" for check in self.counts)
+            and "ok" in statuses
+            and "differs" not in statuses
+        )
+
+
+def verify(release: Source | Release, reports: Source | None = None) -> Verification:
+    """`reports` is the folder of `<system>.csv` files, where the release does not hold it."""
+    release = release if isinstance(release, Release) else Release(release)
+    folder = Path(reports) if reports else child(release.root, "reports")
+    if folder and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    results = score_systems(release.predictions, release.gold)
+    differences = differences_from_tp500(release.gold)
+    counts = (
+        _check("gold", not differences, "; ".join(differences) or "pages, characters and words as published"),
+        _check(
+            "systems", len(results) == PUBLISHED_SYSTEMS, f"{len(results)} (published: {PUBLISHED_SYSTEMS})"
+        ),
+    )
+    checks = (
+        _check_report(name, result, folder and child(folder, f"{name.lower()}.csv"))
+        for name, result in results.items()
+    )
+    return Verification(counts, tuple(checks))
+
+
+def _check(subject: str, holds: bool, detail: str) -> Check:
+    return Check(subject, "ok" if holds else "differs", detail)
+
+
+def _check_report(system: str, result: Result, file: Path | None) -> Check:
+    try:
+        if not file:
+            raise InputError(f"there is no reports/{system}.csv")
+        with naming(file.name):
+            rows = by_page(_rows(read_text(file, ReadOptions())))
+            pages = [page for page in result.scored if page.id in rows]
+            if not pages:
+                example = next(iter(rows), None)
+                raise InputError(f"no page id matches: the gold has {result.scored[0].id!r}, it {example!r}")
+            theirs = {rate: _column([rows[page.id][rate] for page in pages]) for rate in ("cer", "wer")}
+            if not all(theirs.values()):
+                raise InputError("its CER or WER column has no numbers")
+    except InputError as error:
+        return Check(system, "not compared", str(error))
+
+    def mismatches(scale: int) -> list[str]:
+        return [
+            f"{pages[at].id} {rate.upper()} {value / scale:.6g}, recomputed {getattr(pages[at], rate):.6g}"
+            for rate, column in theirs.items()
+            for at, (value, rounding) in column.items()
+            if abs(value - getattr(pages[at], rate) * scale) > rounding
+        ]
+
+    # Percentages need not say that they are: take the reading under which more figures agree.
+    scale = min((1, 100), key=lambda scale: len(mismatches(scale)))
+    if wrong := mismatches(scale):
+        return Check(system, "differs", f"{counted(len(wrong), 'figure')}, such as {wrong[0]}")
+    compared = len(theirs["cer"].keys() & theirs["wer"].keys())
+    unit = ", read as percentages" if scale > 1 else ""
+    agree = f"CER and WER agree on {compared} of {result.pages} pages{unit}"
+    return Check(system, "ok" if compared == result.pages else "not compared", agree)
+
+
+def _rows(text: str) -> Iterator[tuple[str, str, dict[str, str]]]:
+    for place, row in csv_rows(text, _columns):
+        ids, rates = _columns(row)
+        if name := "/".join(row[column].removeprefix("'") for column in ids).strip("/ "):
+            yield name, place, {rate: row[column] + unit for rate, (column, unit) in rates.items()}
+
+
+def _columns(present: Collection[str]) -> tuple[list[str], dict[str, tuple[str, str]]]:
+    matches = filter(None, map(_RATE_COLUMN.fullmatch, present))
+    rates = {match[1]: (match[0], "%" if match[2] else "") for match in matches}
+    ids = [name for name in ID_COLUMNS if name in present][:1]
+    if len(rates) < 2 or not ids:
+        raise InputError(f"no page id, CER and WER among its columns, {some(list(present), 12)}")
+    return ["doc", "page"] if ids == ["page"] and "doc" in present else ids, rates
+
+
+def _column(cells: list[str]) -> dict[int, tuple[float, float]]:
+    """By row: each number, and how far rounding may have moved it."""
+    numbers = {}
+    for at, cell in enumerate(cells):
+        text = "".join(cell.split()).replace(",", ".").replace("%%", "%")
+        if text.lower().removesuffix("%") not in _NO_NUMBER:
+            if not (match := _NUMBER.fullmatch(text)):
+                raise InputError(f"{cell!r} is not a rate")
+            power = int(match[3] or 0) - (2 if match[4] else 0)
+            numbers[at] = float(match[1]) * 10**power, len(match[2] or "") - power
+    # `0.5` among `0.1234`s lost its zeros, not its precision.
+    decimals = max((places for _, places in numbers.values()), default=0)
+    return {at: (value, 0.5 / 10 ** max(decimals, 1) + 1e-9) for at, (value, _) in numbers.items()}
