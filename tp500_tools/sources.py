@@ -58,8 +58,9 @@ def read_pairing(
     theirs = read(predictions, options, ours)
     if is_one_page(gold, ours) and is_one_page(predictions, theirs):
         theirs = dict(zip(ours, theirs.values(), strict=True))
-    elif is_packed(gold) and ours.keys().isdisjoint(theirs):
-        ours = read(gold, gold_options, theirs)
+    elif is_packed(gold) and ours.keys().isdisjoint(theirs):  # Its top folder may belong to the ids.
+        ours = read(gold, gold_options, expected=())
+        theirs = read(predictions, options, ours)
     return Pairing(ours, theirs, None)
 
 

@@ -98,7 +98,7 @@ def _download(url: str, target: Path) -> Path:
 def _extract(archive: Path, folder: Path) -> None:
     folder.mkdir()
     limit, total = max(MAX_UNPACKED_BYTES, MAX_RATIO * archive.stat().st_size), 0
-    for number, member in enumerate(progress(_members(archive), "Unpacking", unit="file"), 1):
+    for number, member in enumerate(progress(_members(archive, folder), "Unpacking", unit="file"), 1):
         total += member.size
         if total > limit or number > MAX_MEMBERS:
             raise InputError(
@@ -118,7 +118,7 @@ def _extract(archive: Path, folder: Path) -> None:
             shutil.copyfileobj(content, file)
 
 
-def _members(archive: Path) -> Iterator[_Member]:
+def _members(archive: Path, folder: Path) -> Iterator[_Member]:
     if not tarfile.is_tarfile(archive):
         with zipfile.ZipFile(archive, metadata_encoding="utf-8") as zipped:
             for info in zipped.infolist():
@@ -126,11 +126,15 @@ def _members(archive: Path) -> Iterator[_Member]:
                     yield _Member(info.filename, info.file_size, partial(zipped.open, info))
         return
     with tarfile.open(archive) as tar:
+        sizes = {}
         for entry in tar:
-            # A hard link is how tar stores a second copy of a file.
-            original = tar.getmember(entry.linkname) if entry.islnk() else entry
-            if original.isfile():
-                yield _Member(entry.name, original.size, partial(tar.extractfile, original))
+            if entry.isfile():
+                sizes[entry.name] = entry.size
+                yield _Member(entry.name, entry.size, partial(tar.extractfile, entry))
+            elif entry.islnk() and entry.linkname in sizes:  # How tar stores a second copy of a file.
+                yield _Member(
+                    entry.name, sizes[entry.linkname], partial((folder / entry.linkname).open, "rb")
+                )
             elif not entry.isdir():
                 yield _Member(entry.name, 0, lambda: None)
         # tarfile takes a damaged header for the end. Reading on makes the decompressor check its sum.

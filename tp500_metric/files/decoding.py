@@ -61,7 +61,7 @@ def read_text(path: Path, options: ReadOptions) -> str:
         text, used = webencodings.decode(data, webencodings.Encoding(name, codecs.lookup(name)), "strict")
     except (LookupError, TypeError):
         raise InputError(f"{name!r} is not an encoding") from None
-    except UnicodeError:
+    except ValueError:
         raise InputError(f"not {name} text: {options.encoding_hint}") from None
     # Both of these decode without complaint, and would score as an empty page or as nonsense.
     if ("\x00" in text or "\x06" in text) and not _ARABIC_LETTER.search(text):

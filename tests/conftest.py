@@ -1,0 +1,66 @@
+import os
+import tempfile
+
+# Before any Hugging Face library is imported: a cache of our own, and nothing leaves this machine.
+_home = tempfile.TemporaryDirectory(prefix="tp500-tests-")
+os.environ.update(
+    HF_HOME=_home.name,
+    HF_HUB_OFFLINE="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_XET="1",
+    GRADIO_ANALYTICS_ENABLED="False",
+)
+for _name in ("HF_TOKEN", "HF_ENDPOINT", "OPENAI_API_KEY", "OPENAI_BASE_URL", "GOOGLE_API_KEY"):
+    os.environ.pop(_name, None)
+
+from typing import NamedTuple  # noqa: E402
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+from support import GOLD, READINGS, SHARED, make_release, need  # noqa: E402
+
+from tp500_tools.cli import main  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs `tp500`. With `fails`, it must end in one error that holds each of those words."""
+
+    def run(*arguments, fails=None):
+        capsys.readouterr()
+        outcome = Outcome(main(list(map(str, arguments))), *capsys.readouterr())
+        assert (outcome.status != 0) == (fails is not None), outcome
+        if fails is not None:
+            [error] = [line for line in outcome.err.splitlines() if "error: " in line[:7]]
+            for word in [fails] if isinstance(fails, str) else fails:
+                assert word in error
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def built(cli):
+    """A three-page dataset with images and two systems, in ./tp500."""
+    cli("build", make_release("release", GOLD, READINGS, images=True))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    need(SHARED.is_dir(), "the real pages and files in ../shared/data")
+    return SHARED

@@ -1,0 +1,204 @@
+"""As much of the Hub's HTTP API as huggingface_hub, datasets and evaluate use, written from their source."""
+
+import base64
+import hashlib
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from urllib.parse import parse_qs, unquote, urlsplit
+
+USERS = {"owner-token": "owner", "guest-token": "guest"}
+API = re.compile(r"/api/(dataset|space)s/([^/]+/[^/]+)(?:/([\w-]+)(?:/([^/]+)(?:/(.*))?)?)?")
+FILES = re.compile(
+    r"/(dataset|space)s/([^/]+/[^/]+?)(?:\.git/info/(lfs)/objects/(batch)|/(resolve)/([^/]+)/(.*))"
+)
+
+
+class RefusalError(Exception):
+    def __init__(self, status, message, code=None):
+        headers = {"X-Error-Message": message} | ({"X-Error-Code": code} if code else {})
+        self.answer = status, json.dumps({"error": message}).encode(), headers
+
+
+@dataclass
+class Repo:
+    private: bool
+    commits: dict = field(default_factory=dict)
+    head: str = ""
+    pull_requests: list = field(default_factory=list)  # The commit that each starts from, and its changes.
+
+    @property
+    def files(self):
+        return self.commits[self.head]
+
+    def commit(self, changes):
+        files = self.commits.get(self.head, {}) | changes
+        self.head = hashlib.sha1(f"{self.head}{changes}".encode()).hexdigest()
+        self.commits[self.head] = {path: data for path, data in files.items() if data is not None}
+
+    def merge(self, number):
+        base, changes = self.pull_requests[number]
+        assert all(self.files.get(path) == self.commits[base].get(path) for path in changes), "conflict"
+        self.commit(changes)
+
+
+class Hub:
+    def __init__(self):
+        self.repos, self.large_files, self.downloads = {}, {}, []
+        self.before_commit = []  # Each is called once, just before a commit is considered.
+        self.lock = threading.Lock()
+
+    def __call__(self, request, body):
+        self.address = f"http://{request.headers['Host']}"
+        try:
+            with self.lock:
+                answer = self.route(request, body)
+        except RefusalError as refusal:
+            return refusal.answer
+        return answer if isinstance(answer, tuple) else (200, json.dumps(answer).encode())
+
+    def route(self, request, body):
+        url = urlsplit(request.path)
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if token and token not in USERS:
+            raise RefusalError(401, "Invalid credentials in Authorization header")
+        user, query = USERS.get(token), parse_qs(url.query.lower())
+        if url.path == "/api/validate-yaml":
+            return {}
+        if url.path == "/api/repos/create":
+            return self.create(json.loads(body), user)
+        if url.path.startswith("/upload/"):
+            assert url.path.endswith(hashlib.sha256(body).hexdigest())
+            self.large_files[url.path.rpartition("/")[2]] = body
+            return {}
+        if not (match := API.fullmatch(url.path) or FILES.fullmatch(url.path)):
+            raise RefusalError(404, f"No route for {url.path}")
+        kind, name, action, revision, path = [*map(unquote, filter(None, match.groups())), "", "", ""][:5]
+        repo, is_owner = self.repos.get((kind, name)), user == name.partition("/")[0]
+        if not repo or (repo.private and not is_owner):
+            raise RefusalError(404 if user else 401, "Repository not found", "RepoNotFound")
+        if action in ("preupload", "commit", "settings", "lfs"):
+            if not (is_owner or (user and ("create_pr" in query or action == "lfs"))):
+                raise RefusalError(403 if user else 401, "Forbidden: pass create_pr=1 to open a pull request")
+            page = f"{self.address}/{kind}s/{name}"
+            return (
+                self.commit(repo, body, query, page)
+                if action == "commit"
+                else getattr(self, action)(repo, json.loads(body))
+            )
+        sha = repo.head if revision in ("", "main") else revision
+        if sha not in repo.commits:
+            raise RefusalError(404, "Revision not found", "RevisionNotFound")
+        files = repo.commits[sha]
+        if action == "resolve":
+            return self.resolve(request, files, sha, path)
+        if action == "tree":
+            return self.tree(files, path, query.get("recursive") == ["true"])
+        if action == "paths-info":
+            return [
+                entry
+                for entry in self.tree(files, "", True)
+                if entry["path"] in parse_qs(body.decode())["paths"]
+            ]
+        return {
+            "id": name,
+            "sha": sha,
+            "private": repo.private,
+            "siblings": [{"rfilename": path} for path in files],
+        }
+
+    def create(self, asked, user):
+        if user != asked["organization"]:
+            raise RefusalError(
+                403 if user else 401, "You don't have the rights to create a repo under this namespace"
+            )
+        key = asked["type"], f"{user}/{asked['name']}"
+        answer = json.dumps({"url": f"{self.address}/{key[0]}s/{key[1]}"}).encode()
+        if key in self.repos:
+            return 409, answer
+        self.repos[key] = Repo(asked.get("visibility") == "private")
+        self.repos[key].commit({".gitattributes": b"*.parquet filter=lfs"})
+        return 200, answer
+
+    def settings(self, repo, asked):
+        repo.private = asked.get("private", asked.get("visibility") == "private")
+        return {}
+
+    def preupload(self, repo, asked):
+        def about(path):
+            data, is_large = repo.files.get(path), path.endswith(".parquet")
+            oid = (
+                data
+                and (
+                    hashlib.sha256(data) if is_large else hashlib.sha1(b"blob %d\0%s" % (len(data), data))
+                ).hexdigest()
+            )
+            return {
+                "path": path,
+                "uploadMode": "lfs" if is_large else "regular",
+                "shouldIgnore": False,
+                "oid": oid,
+            }
+
+        return {"files": [about(file["path"]) for file in asked["files"]]}
+
+    def lfs(self, repo, asked):
+        for one in asked["objects"]:
+            if one["oid"] not in self.large_files:
+                one["actions"] = {"upload": {"href": f"{self.address}/upload/{one['oid']}"}}
+        return {"transfer": "basic", "objects": asked["objects"]}
+
+    def commit(self, repo, body, query, page):
+        if self.before_commit:
+            self.before_commit.pop(0)()
+        header, *operations = map(json.loads, body.splitlines())
+        if header["value"].get("parentCommit", repo.head) != repo.head:
+            raise RefusalError(412, "A commit has happened since. Please refresh and try again.")
+        changes = {}
+        for kind, value in map(dict.values, operations):
+            if kind == "deletedFile" and value["path"] not in repo.files:
+                raise RefusalError(404, "A file with this name doesn't exist", "EntryNotFound")
+            content = base64.b64decode(value["content"]) if kind == "file" else None
+            changes[value["path"]] = self.large_files[value["oid"]] if kind == "lfsFile" else content
+        if "create_pr" in query:
+            repo.pull_requests.append((repo.head, changes))
+        else:
+            repo.commit(changes)
+        pull_request = f"{page}/discussions/{len(repo.pull_requests)}"
+        return {
+            "commitUrl": f"{page}/commit/{repo.head}",
+            "commitOid": repo.head,
+            "pullRequestUrl": pull_request,
+        }
+
+    def resolve(self, request, files, sha, path):
+        if path not in files:
+            raise RefusalError(404, "Entry not found", "EntryNotFound")
+        data = files[path]
+        headers = {
+            "X-Repo-Commit": sha,
+            "ETag": f'"{hashlib.sha256(data).hexdigest()}"',
+            "Content-Type": "text/plain",
+        }
+        if request.command == "GET":
+            self.downloads.append(path)
+        if wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("Range", "")):
+            return 206, data[int(wanted[1]) : int(wanted[2]) + 1], headers
+        return 200, data, headers
+
+    def tree(self, files, folder, recursive):
+        prefix, entries = folder and f"{folder}/", {}
+        for path, data in files.items():
+            parts = path.removeprefix(prefix).split("/") if path.startswith(prefix) else []
+            for depth in range(1, len(parts) + 1)[: None if recursive else 1]:
+                name, kind = prefix + "/".join(parts[:depth]), "file" if depth == len(parts) else "directory"
+                entries[name] = {
+                    "type": kind,
+                    "path": name,
+                    "size": len(data),
+                    "oid": hashlib.sha1(data).hexdigest(),
+                }
+        if not entries:
+            raise RefusalError(404, "Entry not found", "EntryNotFound")
+        return list(entries.values())

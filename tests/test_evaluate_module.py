@@ -1,0 +1,106 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import evaluate
+import pytest
+from support import need, python
+
+import tp500_metric
+
+GOLD, READ = ["كتاب", "نور", "Vol. 1", "علم"], [None, "نار\ud800", "نص", None]
+EXPECTED = tp500_metric.score(READ, GOLD).to_dict()
+
+
+@pytest.fixture
+def metric(tmp_path):
+    return tp500_metric.load(cache_dir=str(tmp_path))
+
+
+def test_compute_add_and_add_batch_agree(metric):
+    assert isinstance(metric, evaluate.Metric)
+    assert metric.name == "tp500_cer"
+    assert metric.compute(predictions=READ, references=GOLD) == EXPECTED
+    metric.add(prediction=None, reference=GOLD[0])
+    metric.add_batch(predictions=READ[1:3], references=GOLD[1:3])
+    metric.add(predictions=None, references=GOLD[3])
+    assert metric.compute() == EXPECTED
+
+
+def test_two_bare_strings_are_one_page(metric):
+    assert metric.compute(predictions="نار", references="نور")["pages"] == 1
+
+
+def test_per_page_output_and_options(metric):
+    pages = metric.compute(predictions=READ, references=GOLD, per_page=True)["per_page"]
+    assert [page["cer"] for page in pages] == [1, 1 / 3, None, 1]
+    found = metric.compute(
+        predictions={"b": "كَ", "a": "ن"}, references={"a": "ن", "b": "ك"}, per_page=True, fold="harakat"
+    )
+    assert (found["char_edits"], [page["id"] for page in found["per_page"]]) == (0, ["a", "b"])
+    assert "fold=harakat" in found["signature"]
+
+
+def test_combine(metric):
+    both = evaluate.combine({"x": metric, "y": tp500_metric.load(keep_in_memory=True)})
+    both.add(prediction=READ[0], reference=GOLD[0])
+    both.add_batch(predictions=READ[1:], references=GOLD[1:])
+    assert both.compute() == {f"{name}_{key}": value for name in "xy" for key, value in EXPECTED.items()}
+
+
+@pytest.mark.parametrize("bad", [float("nan"), 7, ["نور"]])
+def test_a_bad_item_is_named_and_costs_nothing(metric, bad):
+    metric.add_batch(predictions=READ, references=GOLD)
+    for call in (metric.compute, metric.add_batch):
+        with pytest.raises(ValueError, match=r"predictions\[1\]"):
+            call(predictions=["نور", bad], references=["نور", "نور"])
+    with pytest.raises(ValueError, match=r"predictions\[0\]"):
+        metric.add(prediction=bad, reference="نور")
+    with pytest.raises(ValueError, match="1 prediction for 2"):
+        metric.compute(predictions=["نور"], references=["نور", "نور"])
+    with pytest.raises(ValueError, match="nrom"):
+        metric.compute(nrom="none")
+    assert metric.compute() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "pages", [{}, {"predictions": [], "references": []}, {"predictions": ["ن"], "references": ["x"]}]
+)
+def test_nothing_to_score_is_an_error_and_the_module_lives_on(metric, pages):
+    with pytest.raises(ValueError, match="nothing to score"):
+        metric.compute(**pages)
+    assert metric.compute(predictions=READ, references=GOLD) == EXPECTED
+
+
+def test_two_processes(tmp_path):
+    def half(number):
+        return python(
+            f"import json, tp500_metric\n"
+            f"metric = tp500_metric.load(num_process=2, process_id={number}, cache_dir={str(tmp_path)!r})\n"
+            f"print(json.dumps(metric.compute(predictions={READ[number::2]!a}, references={GOLD[number::2]!a})))"
+        )
+
+    with ThreadPoolExecutor() as pool:
+        assert list(map(json.loads, pool.map(half, [0, 1]))) == [EXPECTED, None]
+
+
+WITHOUT_THE_PROJECT = (
+    "import sys; sys.modules.update(tp500_metric=None, tp500_dataset=None, tp500_tools=None)\n"
+)
+
+
+def test_the_built_folder_needs_nothing_of_the_project(built):
+    code = f"import evaluate, json; print(json.dumps(evaluate.load('tp500_cer').compute(predictions={READ!a}, references={GOLD!a})))"
+    assert json.loads(python(WITHOUT_THE_PROJECT + code)) == EXPECTED
+
+
+def test_the_space_serves_scores(built):
+    from importlib.util import find_spec
+
+    need(find_spec("gradio"), "gradio")
+    code = (
+        "import runpy, gradio_client\n"
+        "_, address, _ = runpy.run_path('tp500_cer/app.py')['demo'].launch("
+        "server_name='127.0.0.1', prevent_thread_lock=True, quiet=True)\n"
+        "print(gradio_client.Client(address, verbose=False).predict('كتاب', 'كتب', api_name='/score')['cer_macro'])"
+    )
+    assert python(WITHOUT_THE_PROJECT + code).split()[-1] == "0.25"

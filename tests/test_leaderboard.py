@@ -1,0 +1,147 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from support import GOLD, READINGS, make_release, published_shape, write, write_pages
+
+from tp500_metric import score
+from tp500_tools import verify
+from tp500_tools.systems import REPORT_NAMES
+
+LOOP = GOLD | {"a/0007": "", "a/p2": "نور " * 100}
+
+
+def read(name):
+    path = Path("reports", name)
+    return (
+        json.loads(path.read_text("utf-8"))
+        if path.suffix == ".json"
+        else list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    )
+
+
+@pytest.fixture
+def reports(cli):
+    systems = {
+        "vision": GOLD,
+        "m_greedy": READINGS["good"],
+        "m_sampling": LOOP,
+        "cold": READINGS["poor"],
+        "warm": READINGS["poor"],
+    }
+    make_release("release", GOLD, systems)
+    for name, temperature in (("cold", 0), ("warm", 0.7)):
+        write(
+            f"release/predictions/{name}/system.json",
+            json.dumps({"model": "n", "decoding": {"temperature": temperature}}),
+        )
+    cli("build", "release")
+    write(
+        "c.csv",
+        "Categories\nSystem;Category\nvision;Commercial\nm_greedy;Generalist VLM\nm_sampling;generalist_vlm\ncold;R&D|x\n",
+    )
+    return cli("leaderboard", "--categories", "c.csv", "--out", "reports", "--json", "rows.json").out
+
+
+def test_the_ranking(reports):
+    rows = json.loads(Path("rows.json").read_text())
+    assert [(row["system"], row["rank"], row["open_source_rank"], row["category"]) for row in rows] == [
+        ("vision", 1, None, "commercial"),
+        ("m_greedy", 2, 1, "generalist_vlm"),
+        ("cold", 3, 2, "R&D|x"),
+        ("warm", 3, 2, "unknown"),
+        ("m_sampling", 5, 4, "generalist_vlm"),
+    ]
+    assert rows[1].items() >= score(READINGS["good"], GOLD).to_dict().items()
+    assert (rows[1]["cer_macro_low"], rows[1]["cer_macro_high"]) == pytest.approx((0, 1 / 19))
+    assert "vision (reference)" in reports
+
+
+def test_the_originals_files(reports):
+    assert {path.stem for path in Path("reports").iterdir()} >= set(REPORT_NAMES)
+    assert read("cold.json") == score(READINGS["poor"], GOLD).to_dict()
+    assert [row["system"] for row in read("full_ranking_published.csv")][:2] == ["vision", "m_greedy"]
+    assert (
+        read("gold_statistics.json").items()
+        >= {"pages": 3, "empty_pages": 1, "chars": 30, "words": 7}.items()
+    )
+    worst = {
+        "empty_pages": 1,
+        "missing_pages": 0,
+        "runaway_pages": 1,
+        "length_ratio": 399 / 30,
+        "worst_page": "a/p2",
+    }
+    assert read("per_model_diagnostic.json")[-1].items() >= worst.items()
+    assert [row["systems"] for row in read("category_comparison_5cat.json")] == [
+        ["m_greedy", "m_sampling"],
+        ["cold"],
+        ["warm"],
+    ]
+    assert [(row["greedy"], row["sampling"], row["won"]) for row in read("greedy_vs_sampling.json")] == [
+        ("cold", "warm", 0),
+        ("m_greedy", "m_sampling", 2),
+    ]
+    assert r"R\&D\|x" in Path("reports/leaderboard.md").read_text("utf-8")
+    assert r"m\_greedy & 2.63 & 0.00--5.26" in Path("reports/leaderboard.tex").read_text("utf-8")
+
+
+def test_reports_replace_only_our_own(cli, reports):
+    cli("leaderboard", make_release("small", GOLD, READINGS), "--out", "reports")
+    assert not Path("reports/vision.json").exists()
+    cli("leaderboard", "--out", write("theirs/vision.csv", "id").parent, fails="not made by")
+
+
+def test_collect(cli, reports):
+    summary = read("aggregated_summary.json")
+    cli("collect", "reports")
+    assert read("aggregated_summary.json") == summary
+    cli("score", "--gold", "tp500", "--pred", "cold", "--norm", "kitab", "--json", "reports/other.json")
+    cli("collect", "reports", fails=["different signatures", "other"])
+    cli("collect", "release", fails="no files")
+    assert read("aggregated_summary.json") == summary
+
+
+def test_compare(cli, built):
+    found = json.loads(cli("compare", "good", "poor", "--json", "-").out)
+    assert found["difference"] == pytest.approx((1 / 19 - 16 / 19 - 1) / 2)
+    assert (found["p_value"], found["won"], found["largest"][0]["id"]) == (0.5, 2, "a/p2")
+    several = json.loads(cli("compare", "good", "poor", "release/predictions/good", "--json", "-").out)
+    assert [(row["p_value"], row["p_holm"]) for row in several] == [(0.5, 1), (1, 1)]
+    assert "no difference shown" in cli("compare", "good", "good").out
+    cli("compare", "good", "typo", fails=["'typo'", "'poor'"])
+
+
+@pytest.mark.parametrize(
+    ("report", "status", "detail"),
+    [
+        ("id,cer,wer\na/0007,0.0526,0.25\na/p2,0,0\nb/p1,,\n", "ok", "2 of 2"),
+        ("doc;page;CER (%);WER (%)\na;0007.txt;5,26;25\na;p2.txt;0;0\n", "ok", "2 of 2"),
+        ("file,cer,wer\na/0007.txt,5.3,25.0\na/p2.txt,0,0\n", "ok", "percentages"),
+        ("id,cer,wer\na/0007,0.0527,0.25\na/p2,0,0\n", "differs", "a/0007 CER 0.0527"),
+        ("id,cer,wer\na/0007,0.0526,0.3\na/p2,0,0.001\n", "differs", "2 figures"),
+        ("id,cer,wer\na/0007,0,0\na/p2,0,0\n", "differs", "a/0007"),
+        ("id,cer,wer\na/p2,0,0\n", "not compared", "1 of 2"),
+        ("id,cer,wer\nx,0,0\n", "not compared", "no page id matches"),
+        ("id,cer,wer\na/p2,,\n", "not compared", "no numbers"),
+        ("id,accuracy\na/p2,1\n", "not compared", "'accuracy'"),
+    ],
+)
+def test_verify_compares_what_it_recognises(report, status, detail):
+    write(make_release("release", GOLD, READINGS) / "reports/good.csv", report)
+    good, poor = verify("release").reports
+    assert (good.status, poor.status) == (status, "not compared")
+    assert detail in good.detail
+
+
+def test_verify_never_passes_on_nothing(cli):
+    gold = published_shape()
+    write_pages("release/gold", gold)
+    for number in range(54):
+        write(f"release/predictions/s{number}.json", json.dumps(gold | {"d000/p": "ب" * number}))
+    cli("verify", "release", fails="no system's report could be compared")
+    cli("leaderboard", "release", "--out", "release/reports", "--resamples", 10)
+    assert "54 of 54" in cli("verify", "release").out
+    write_pages("release/gold", {"extra": "ن"})
+    assert "pages 501 (published: 500)" in cli("verify", "release", fails="'gold'").out

@@ -1,0 +1,122 @@
+import dataclasses
+import json
+import re
+import unicodedata
+
+import jiwer
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import textbook_distance
+
+from tp500_metric import InputError, normalize, score, score_systems
+from tp500_metric.normalizing import to_form
+from tp500_metric.pairing import MAX_GOLD_CHARS, MAX_PREDICTION_CHARS
+
+BLOCKS = [(0x600, 0x6FF), (0x750, 0x77F), (0x8A0, 0x8FF), (0xFB50, 0xFDFF), (0xFE70, 0xFEFF)]
+FATHA, SHADDA = "\N{ARABIC FATHA}", "\N{ARABIC SHADDA}"
+AWKWARD = (
+    f"اابتوي{FATHA}{SHADDA}\N{ARABIC HAMZA ABOVE}١ﻻ   \n\t\xa0\u2028\u3000\u200f\ufeff\0\1a1.\U0001f600\ud800"
+)
+texts = st.lists(st.sampled_from([*AWKWARD, "الاستعمال", "الاستعمار"]), max_size=30).map("".join)
+
+
+def textbook_normalize(text):
+    text = re.sub(r"\s+", " ", unicodedata.normalize("NFC", text))
+    text = "".join(c for c in text if c == " " or any(a <= ord(c) <= b for a, b in BLOCKS))
+    return re.sub(" +", " ", text).strip(" ")
+
+
+def test_the_shared_cases(shared):
+    cases = [json.loads(line) for line in (shared / "metric-cases.jsonl").read_text("utf-8").splitlines()]
+    assert len(cases) >= 14
+    for case in cases:
+        found = score(case["predictions"], case["references"]).to_dict()
+        assert found.pop("signature")
+        assert found == pytest.approx(case["expected"]), case["why"]
+
+
+@given(st.lists(st.tuples(texts, st.none() | texts), max_size=5))
+def test_counts_equal_a_textbook_implementation_and_jiwer(pages):
+    gold, predictions = zip(("نور", "نار"), *pages, strict=True)
+    pairs = [
+        (textbook_normalize(g), textbook_normalize(p or "")) for g, p in zip(gold, predictions, strict=True)
+    ]
+    assert [normalize(text) for text in gold] == [g for g, _ in pairs]
+    pairs = [(g, p) for g, p in pairs if g]
+    result = score(predictions, gold)
+    assert [page[1:6] for page in result.scored] == [
+        (textbook_distance(g, p), len(g), textbook_distance(g.split(), p.split()), len(g.split()), len(p))
+        for g, p in pairs
+    ]
+    references, hypotheses = map(list, zip(*pairs, strict=True))
+    assert result.cer_micro == pytest.approx(jiwer.cer(references, hypotheses))
+    assert result.wer_micro == pytest.approx(jiwer.wer(references, hypotheses))
+
+
+def test_every_code_point_is_treated_alike_by_both_paths():
+    everything = "ب".join(map(chr, [*range(0x10100), 0x1EE00, 0x10FFFF]))
+    assert score(everything, "ب").per_page[0].predicted_chars == len(textbook_normalize(everything))
+    assert normalize(everything) == textbook_normalize(everything)
+
+
+def test_a_gold_with_more_characters_than_a_byte_holds():
+    gold = "".join(map(chr, range(0xFC00, 0xFD30)))
+    assert score(gold[1:] + "ب", gold).char_edits == 2
+
+
+def test_mappings_pair_by_id_and_report_strays():
+    result = score({"b": "نور", "z": "نص"}, {"a": "كتاب", "b": "نور"})
+    assert (result.cer_macro, result.missing, result.unknown) == (0.5, ("a",), ("z",))
+
+
+def test_systems_score_as_they_do_alone():
+    gold, systems = ["كتاب", "نور"], {"x": ["كتب", None], "y": np.array(["كتاب", "نار"])}
+    assert score_systems(systems, gold) == {name: score(pages, gold) for name, pages in systems.items()}
+    with pytest.raises(InputError, match="system 'z': 1 prediction for 2"):
+        score_systems({"z": ["كتب"]}, gold)
+
+
+def test_a_result_is_frozen_and_robust_figures_stand_beside_it():
+    result = score(["نور" * 11, "نور", "نار"], ["نور"] * 3)
+    assert (result.cer_macro, result.cer_median, result.cer_capped) == pytest.approx((31 / 9, 1 / 3, 4 / 9))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result.signature = ""
+
+
+@pytest.mark.parametrize(
+    ("predictions", "references", "message"),
+    [
+        (["نور", float("nan")], ["نور", "نور"], r"predictions\[1\] is float nan"),
+        ([7], ["نور"], r"predictions\[0\] is int"),
+        ([["نور"]], ["نور"], r"predictions\[0\] is list"),
+        ({"p": b"x"}, {"p": "نور"}, r"predictions\['p'\] is bytes"),
+        (["نور", "نور"], ["نور", None], r"references\[1\] is None"),
+        (["نور"], ["نور", "نور"], "1 prediction for 2 references"),
+        ([], [], "nothing to score"),
+        (["نور"], ["Latin"], "nothing to score"),
+        ({"x": "نور"}, {"y": "نور"}, "no page id matches: the gold has 'y', the predictions have 'x'"),
+        ({"0": "نور"}, ["نور"], "both as sequences or both as mappings"),
+        ({"نور"}, ["نور"], "not set"),
+        (pd.DataFrame({"text": ["نور"]}), ["نور"], "not DataFrame"),
+        ({"p": "ب" * (MAX_PREDICTION_CHARS + 1)}, {"p": "نور"}, r"predictions\['p'\].*limit is 2,000,000"),
+        ({"p": "ب"}, {"p": "ب" * (MAX_GOLD_CHARS + 1)}, r"references\['p'\].*limit is 200,000"),
+    ],
+    ids=range(14),
+)
+def test_bad_input_is_named(predictions, references, message):
+    with pytest.raises(InputError, match=message):
+        score(predictions, references)
+
+
+def test_a_million_characters_score():
+    assert score("كتاب " * 200_000, "كتاب").char_edits == 999_995
+    assert score("ب" + (SHADDA + FATHA) * 500_000, "ب").char_edits == 1_000_000
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC"])
+def test_sorting_a_loop_of_marks_first_changes_nothing(form):
+    text = "ب" * 10_000 + "ا" + f"{SHADDA}\N{ARABIC HAMZA ABOVE}{FATHA}{FATHA}" * 300 + f".{SHADDA}{FATHA}"
+    assert to_form(form, text) == unicodedata.normalize(form, text)

@@ -1,0 +1,119 @@
+import pytest
+from stringalign import tokenize as theirs
+from stringalign.align import levenshtein_distance
+
+from tp500_metric import InputError, normalize, score
+from tp500_metric.tokenizing import tokenize
+
+CHANGES = [
+    ({"filter": "space"}, "كتاب<br>العلم", "كتاب العلم"),
+    ({"filter": "off"}, " Vol.\n١ ", "Vol. ١"),
+    ({"form": "NFD"}, "أ", "ا\N{ARABIC HAMZA ABOVE}"),
+    ({"form": "NFKC"}, "ﻷ", "لأ"),
+    ({"form": "NFKD"}, "ﻷ", "لا\N{ARABIC HAMZA ABOVE}"),
+    ({"form": "none"}, "ا\N{ARABIC HAMZA ABOVE}", "ا\N{ARABIC HAMZA ABOVE}"),
+    ({"filter": "off", "casefold": True}, "Straße", "strasse"),
+    ({"whitespace": "remove"}, "عبد الله", "عبدالله"),
+    ({"whitespace": "keep"}, "عبد\n الله", "عبد\n الله"),
+    ({"remove_non_word": True}, "كَتب، قرأ؟", "كَتب قرأ"),
+    ({"confusables": {"1": "١", "هـ": "ه"}}, "1 هـ", "١ ه"),
+    ({"fold": "harakat"}, "كَتَبَ أ", "كتب أ"),
+    ({"fold": "tatweel"}, "كتـاب", "كتاب"),
+    ({"fold": "alef"}, "أإآٱ", "اااا"),
+    ({"fold": "alef", "form": "NFD"}, "ا\N{ARABIC HAMZA ABOVE}", "ا"),
+    ({"fold": "hamza"}, "ؤئ", "وي"),
+    ({"fold": ["ya", "ta_marbuta"]}, "ىة", "يه"),
+    ({"fold": "persian"}, "کتابی", "كتابي"),
+    ({"fold": "digits"}, "14۲۰", "١٤٢٠"),
+    ({"fold": "presentation_forms"}, "ﻛ\N{ARABIC FATHA ISOLATED FORM}ﻼﻡ", "كَلام"),
+    ({"fold": "all"}, "ﺃَلـی 1", "الي ١"),
+    ({"norm": "none"}, " a\nأ ", " a\nأ "),
+    ({"norm": "kitab"}, "**مَكْتَبَة**\n", "**مكتبه**"),
+]
+
+
+@pytest.mark.parametrize(("options", "text", "expected"), CHANGES)
+def test_each_option(options, text, expected):
+    assert normalize(text, **options) == expected
+
+
+def test_unicode_confusables_unite_look_alikes_and_delete_nothing():
+    assert score("کتابی هذا", "كتابي ہذا", confusables="unicode").to_dict()["char_edits"] == 0
+    assert score("", "اه", confusables="unicode").chars == 2
+    assert score("\N{CYRILLIC SMALL LETTER A}1", "al", confusables="unicode", filter="off").char_edits == 0
+
+
+def test_removing_whitespace_leaves_the_words_apart():
+    result = score("عبدالله قال", "عبد الله قال", whitespace="remove")
+    assert (result.char_edits, result.word_edits, result.words) == (0, 2, 3)
+
+
+def test_every_change_shows_in_the_signature():
+    others = [
+        {"char_tokens": "graphemes"},
+        {"word_tokens": "unicode_words"},
+        {"word_tokens": lambda text: text.split("x")},
+        {"word_tokens": lambda text: text.split("y")},
+        {"confusables": "unicode"},
+        {"confusables": {"a": "b"}},
+    ]
+    every = [{}, *(options for options, _, _ in CHANGES), *others]
+    assert len({score("نور", "نور", **options).signature for options in every}) == len(every)
+
+
+def test_the_signature_follows_the_gold_and_nothing_else():
+    signature = score(["ن", "ك"], ["نور", "كتاب"]).signature
+    assert score({"x": "", "y": None}, {"x": "# كتاب\n", "y": "نور"}, form="NFC").signature == signature
+    assert score(["ن", "ك"], ["نور", "كتب"]).signature != signature
+    # Stored score files carry this.
+    assert (
+        signature
+        == "tp500_cer/1 norm=space_collapse char_tokens=code_points word_tokens=whitespace gold=fb4a2836d4ca"
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"nrom": "none"},
+        {"norm": "x"},
+        {"fold": "x"},
+        {"char_tokens": "x"},
+        {"casefold": "no"},
+        {"confusables": {"": ""}},
+        {"word_tokens": len},
+    ],
+)
+def test_a_wrong_option_is_refused(options):
+    with pytest.raises(InputError):
+        score("نور", "نور", **options)
+
+
+@pytest.mark.parametrize(
+    ("gold", "predictions", "cer", "wer"),
+    [
+        (["مَكْتَبَة"], ["مكتبه"], 0, 0),
+        (["كتاب العلم"], ["كتاب القلم"], 0.1, 0.5),
+        (["كتاب العلم"], ["**كتاب العلم**"], 0.4, 1),
+        (["كتاب", "نور على نور"], ["كتب", None], 0.8, 1),
+    ],
+)
+def test_kitab_bench_vectors(gold, predictions, cer, wer):
+    result = score(predictions, gold, norm="kitab")
+    assert (result.cer_micro, result.wer_micro) == pytest.approx((cer, wer))
+
+
+@pytest.mark.parametrize(
+    ("name", "peer"),
+    [
+        ("graphemes", theirs.GraphemeClusterTokenizer),
+        ("whitespace", theirs.SplitAtWhitespaceTokenizer),
+        ("unicode_words", theirs.UnicodeWordTokenizer),
+        ("word_boundaries", theirs.SplitAtWordBoundaryTokenizer),
+    ],
+)
+def test_tokens_and_distances_equal_stringaligns(name, peer):
+    gold, read = "كَتَبَ (الجزء ١٢٫٥)، can't 3.14\nstop 🇳🇴", "كتَب الجزء ١٢ cant 3.14 stop!"
+    assert list(tokenize(gold, name)) == peer()(gold)
+    edits = score(read, gold, norm="none", char_tokens=name).char_edits
+    assert edits == levenshtein_distance(gold, read, peer())

@@ -1,0 +1,99 @@
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import write
+
+from tp500_metric import InputError, read_pages
+
+PAGES = {"0007": 'كتاب، "العلم";\nج,١', "NA": "NA", "empty": ""}
+RECORDS = [{"id": page, "text": text} for page, text in PAGES.items()]
+CSV = 'id,text\n0007,"كتاب، ""العلم"";\nج,١"\nNA,NA\nempty,\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.jsonl", "\r\n\r\n".join(map(json.dumps, RECORDS))),
+        ("t.json", json.dumps(RECORDS)),
+        ("t.json", json.dumps({"model": "x", "results": RECORDS})),
+        ("t.JSON", "\N{BYTE ORDER MARK}" + json.dumps(PAGES)),
+        ("t.json", json.dumps({f"{page}.png": {"Prediction": text} for page, text in PAGES.items()})),
+        ("t.csv", CSV),
+        ("t.csv", "\N{BYTE ORDER MARK}" + CSV.replace("\n", "\r\n")),
+        (
+            "t.csv",
+            "sep=;\nMy results\n\n"
+            + CSV.replace("id,text", '"Page ID"; TEXT ;')
+            .replace("7,", "7;")
+            .replace("A,", "A;")
+            .replace("y,", "y;")
+            + ";;\n",
+        ),
+        (
+            "t.tsv",
+            CSV.replace("d,", "d\t")
+            .replace("7,", "7\t")
+            .replace("A,", "A\t")
+            .replace("y,", "y")
+            .encode("utf-16"),
+        ),
+    ],
+    ids=range(9),
+)
+def test_one_table_in_many_forms(name, content):
+    assert read_pages(write(f"in/{name}", content)) == read_pages("in") == PAGES
+
+
+def test_empty_differs_from_missing():
+    records = [*RECORDS, {"id": "none", "text": None}]
+    pq.write_table(pa.Table.from_pylist(records), "t.parquet")
+    assert (
+        read_pages("t.parquet") == read_pages(write("t.json", json.dumps(records))) == PAGES | {"none": None}
+    )
+    with pytest.raises(InputError, match="'none' has no gold"):
+        read_pages("t.json", gold=True)
+
+
+def test_doc_and_page_make_the_id():
+    assert read_pages(write("t.csv", "doc,page,text\nd,1,ن\n")) == {"d/1": "ن"}
+
+
+def test_a_kitab_bench_file_holds_both_sides(cli):
+    rows = [{"idx": 0, "gt": "كتاب", "pred": "كتب"}, {"idx": 1, "gt": "نور على نور", "pred": None}]
+    path = write("results.json", json.dumps(rows))
+    found = json.loads(cli("score", "--gold", path, "--pred", path, "--norm", "kitab", "--json", "-").out)
+    assert (found["cer_micro"], found["wer_micro"], found["missing_pages"]) == (0.8, 1, 1)
+
+
+def test_flags_name_the_columns(cli):
+    sides = ["score", "--gold", write("t.csv", "shelfmark,mine,yours\nA1,كتاب,كتب\n"), "--pred", "t.csv"]
+    cli(*sides, fails=["t.csv", "'shelfmark', 'mine', 'yours'", "--id-column"])
+    assert (
+        "25.00%"
+        in cli(*sides, "--id-column", "Shelfmark", "--gold-column", "mine", "--pred-column", "yours").out
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "id,text\n1,ن\n1.txt,ص\n", "duplicate page '1': both line 2 and line 3"),
+        ("t.csv", "id,text\n1,ن,ص\n", "line 2 has more cells"),
+        ("t.csv", 'id,text\n1,"ن\n2,ص\n', "line 2: broken quoting"),
+        ("t.csv", "id,text\n,ن\n", "line 2 has no page id"),
+        ("t.csv", "id,pred,output\n1,ن,ص\n", "could each be the text"),
+        ("t.csv", "id,text,ID\n1,ن,2\n", "same name"),
+        ("t.csv", "id,gt\n1,ن\n", "no text column"),
+        ("t.csv", "id,text\n", "holds no pages"),
+        ("t.json", '{"1": "ن", "1": "ص"}', "'1' appears twice"),
+        ("t.json", '["ن"]', "record 1"),
+        ("t.jsonl", '{"id": 1, "text": NaN}', "line 1: the text of '1' is nan"),
+        ("t.jsonl", '{"id": 1, "text": ""}\n{"id": 2', "line 2: not valid JSON"),
+        ("t.jsonl", '{"id": 1, "text": "ن", "pred": "ص"}\n{"id": 2, "text": "ن"}', "line 2: has no 'pred'"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_the_cause(name, content, message):
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        read_pages(write(name, content))

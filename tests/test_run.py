@@ -1,0 +1,217 @@
+import io
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from support import GOLD, TP500, image_bytes, write
+
+from tp500_metric import InputError, read_pages
+from tp500_tools import run
+from tp500_tools.images import for_upload, open_image
+from tp500_tools.sources import open_corpus
+
+pytestmark = pytest.mark.usefixtures("built")
+
+
+def perfect(image):
+    return list(GOLD.values())[image.width - 20]
+
+
+def program(code):
+    """A command that is given the image's path, and has its width."""
+    return [
+        sys.executable,
+        "-c",
+        f"import sys, os, time; from PIL import Image; width = Image.open(sys.argv[1]).width\n{code}",
+    ]
+
+
+def test_any_function_is_an_engine_and_its_folder_can_be_pushed(cli):
+    done = run(perfect, "mine", "out", metadata={"model": "m"})
+    assert (done.result.cer_macro, done.failures, read_pages("out")) == (0, {}, GOLD)
+    assert json.loads(Path("out/a/p2.run.json").read_text()).keys() >= {"seconds", "finish_reason"}
+    cli("push", "out", "--name", "mine")
+    assert open_corpus("tp500").systems["mine"].metadata == {"model": "m", "engine": "python:perfect"}
+
+
+def test_failures_are_missing_not_empty_and_only_they_are_tried_again():
+    seen, answers = [], [lambda: 1 / 0, lambda: None, lambda: ""]
+
+    def engine(image):
+        seen.append(image.width)
+        return answers.pop(0)() if answers else "ن"
+
+    assert list(run(engine, "x", "out").failures) == ["a/0007", "a/p2"]
+    assert read_pages("out") == {"b/p1": ""}
+    assert "ZeroDivisionError" in json.loads(Path("out/a/0007.run.json").read_text())["error"]
+    done = run(engine, "x", "out")
+    assert (seen, done.resumed, done.failures) == ([20, 21, 22, 20, 21], 1, {})
+
+
+def test_a_folder_of_images_with_a_corrupt_one(cli):
+    write("release/images/a/p2.png", b"not an image")
+    arguments = ["--images", "release/images", "--gold", "release/gold", "--name", "x", "--out", "out"]
+    outcome = cli("run", "command", *arguments, "--", *program("print('كتاب')"), fails="1 page failed")
+    assert "a/p2: not a readable image" in outcome.err
+    assert "(1 missing)" in outcome.out
+
+
+def test_other_settings_or_other_images_do_not_resume():
+    run(perfect, "x", "out", "release", limit=1)
+    with pytest.raises(InputError, match="different settings: its model"):
+        run(perfect, "x", "out", "release", metadata={"model": "other"})
+    write("release/images/a/0007.png", image_bytes(22))
+    with pytest.raises(InputError, match="another image"):
+        run(perfect, "x", "out", "release")
+    with pytest.raises(InputError, match="not made by"):
+        run(perfect, "x", "release/gold")
+
+
+def test_a_limited_run_scores_its_own_pages_only():
+    done = run(perfect, "x", "out", limit=1)
+    assert (done.result.pages, done.result.missing_pages, done.is_partial) == (1, 0, True)
+
+
+def test_shards_share_a_folder():
+    command = program("open('calls', 'a').write(f'{width} '); print(width)")
+    shards = [
+        subprocess.Popen(
+            [*TP500, "run", "command", "--name", "x", "--out", "out", "--shard", f"{n}/3", "--", *command]
+        )
+        for n in range(3)
+    ]
+    assert [shard.wait() for shard in shards] == [0] * 3
+    assert (
+        sorted(Path("calls").read_text().split())
+        == [text.strip() for text in read_pages("out").values()]
+        == ["20", "21", "22"]
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_resuming_repeats_no_finished_page(stop):
+    code = "open('calls', 'a').write(f'{width} ')\nfor _ in range(600):\n  if width < 22 or os.path.exists('go'): break\n  time.sleep(0.05)\nprint(width)"
+    arguments = [
+        *TP500,
+        "run",
+        "command",
+        "--name",
+        "x",
+        "--out",
+        "out",
+        "--workers",
+        "2",
+        "--",
+        *program(code),
+    ]
+    with subprocess.Popen(
+        arguments,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as first:
+        while first.poll() is None and not (
+            len(list(Path("out").rglob("*.txt"))) == 2 and "22" in Path("calls").read_text()
+        ):
+            time.sleep(0.05)
+        first.send_signal(stop)
+        assert "Traceback" not in first.communicate()[1]
+    write("out/b/.0123.tmp", "half a pa")
+    write("go", "")
+    subprocess.run(arguments, check=True)
+    assert sorted(Path("calls").read_text().split()) == ["20", "21", "22", "22"]
+    assert list(read_pages("out")) == list(GOLD)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("time.sleep(30)", "timed out"),
+        ("sys.exit('broke')", "status 1: broke"),
+        ("sys.stdout.buffer.write(b'\\xe3')", "UTF-8"),
+    ],
+)
+def test_a_failing_program(cli, code, message):
+    timeout = 1 if "sleep" in code else 60
+    outcome = cli(
+        "run",
+        "command",
+        "--name",
+        "x",
+        "--out",
+        "out",
+        "--limit",
+        1,
+        "--timeout",
+        timeout,
+        "--",
+        *program(code),
+        fails="failed",
+    )
+    assert message in outcome.err
+    assert not list(Path("out").rglob("*.txt"))
+
+
+def test_cc_ocr_prompts_reach_the_engine_and_no_shell_reads_them(cli):
+    prompts = {"1": "$(touch hacked); {image}", "2": "اقرأ"}
+    write("cc/label.json", json.dumps({f"{page}.png": "ن" for page in prompts}))
+    write(
+        "cc/qa.jsonl",
+        "\n".join(
+            json.dumps({"url": f"images/{page}.png", "prompt": prompt}) for page, prompt in prompts.items()
+        ),
+    )
+    for page in prompts:
+        write(f"cc/images/{page}.png", image_bytes())
+    cli("build", "cc", "--force")
+    cli(
+        "run",
+        "command",
+        "--name",
+        "x",
+        "--out",
+        "out",
+        "--",
+        *program("print(sys.argv[2], end='')"),
+        "{image}",
+        "{prompt}",
+    )
+    assert read_pages("out") == prompts
+
+
+def turned():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return exif
+
+
+@pytest.mark.parametrize(
+    ("data", "size", "level"),
+    [
+        (image_bytes(kind="TIFF", mode="1", compression="group4"), (20, 30), 255),
+        (image_bytes(kind="JPEG", mode="CMYK", colour=(0, 0, 0, 0)), (20, 30), 255),
+        (image_bytes(mode="RGBA", colour=(0, 0, 0, 0)), (20, 30), 255),
+        (image_bytes(mode="P", colour=0, transparency=0), (20, 30), 255),
+        (image_bytes(kind="TIFF", mode="I;16", colour=128 * 257), (20, 30), 128),
+        (image_bytes(kind="JPEG", exif=turned()), (30, 20), 255),
+        (image_bytes(kind="TIFF", exif=turned()), (30, 20), 255),
+    ],
+    ids=["1-bit", "CMYK", "alpha", "palette", "16-bit", "turned JPEG", "turned TIFF"],
+)
+def test_images_arrive_upright_on_white(data, size, level):
+    sent = Image.open(io.BytesIO(for_upload(open_image(data), 100, 10_000)[0]))
+    assert (sent.format, sent.size, sent.convert("L").getpixel((0, 0))) == ("PNG", size, level)
+
+
+def test_an_upload_is_made_to_fit():
+    data, media_type = for_upload(Image.effect_noise((900, 600), 90), 600, 50_000)
+    assert (media_type, len(data) <= 50_000, Image.open(io.BytesIO(data)).width < 600) == (
+        "image/jpeg",
+        True,
+        True,
+    )
