@@ -143,7 +143,7 @@ def scoring(gold: Pages, systems: dict[str, Pages]) -> None:
 
 
 def explaining(gold: Pages, predictions: Pages) -> None:
-    sides = [list(map(normalize, pages.values())) for pages in (gold, predictions)]
+    golds, reads = (list(map(normalize, pages.values())) for pages in (gold, predictions))
 
     def budget(read: Any, references: Any) -> object:
         found = explain(read, references)
@@ -152,9 +152,15 @@ def explaining(gold: Pages, predictions: Pages) -> None:
     ours, _ = timed("budget and confusions", lambda: budget(predictions, gold))
     exact, _ = timed("exact averages", lambda: explain(predictions, gold).tokens(exact=True), runs=3)
     peer, _ = timed(
-        "stringalign's analysis", lambda: MultiAlignmentAnalyzer.from_strings(*sides).confusion_matrix, 1
+        "stringalign's analysis",
+        lambda: MultiAlignmentAnalyzer.from_strings(golds, reads).confusion_matrix,
+        1,
     )
-    timed("stringalign's alignments alone, no statistics", lambda: list(map(align_strings, *sides)), runs=3)
+    timed(
+        "stringalign's alignments alone, no statistics",
+        lambda: list(map(align_strings, golds, reads)),
+        runs=3,
+    )
     print(f"  budget {peer / ours:.0f}x, exact averages {peer / exact:.0f}x stringalign's analysis")
     page = next(iter(gold.values()))
     loop = (page + page[-40:] * 1_000)[:20_000]
@@ -176,9 +182,8 @@ def commands(folder: Path, gold: Pages, systems: dict[str, Pages]) -> None:
 
 def main() -> None:
     gold, systems = make_data(PAGES)
-    print(
-        f"{SYSTEMS} systems, {PAGES} pages of {sum(map(len, map(normalize, gold.values()))) / PAGES:.0f} characters"
-    )
+    length = sum(len(normalize(text)) for text in gold.values()) / PAGES
+    print(f"{SYSTEMS} systems, {PAGES} pages of {length:.0f} characters")
     scoring(gold, systems)
     explaining(gold, systems["noise-27"])
     with tempfile.TemporaryDirectory() as folder:

@@ -31,7 +31,7 @@ def environment(hub, token):
         "HF_ENDPOINT": hub.endpoint,
         "HF_TOKEN": token,
         "HF_HUB_OFFLINE": "0",
-        "HF_HOME": os.path.abspath(tempfile.mkdtemp(dir=".")),
+        "HF_HOME": tempfile.mkdtemp(dir=Path.cwd()),
     }
 
 

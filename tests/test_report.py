@@ -44,7 +44,7 @@ def browser():
 @pytest.fixture
 def page(browser, site):
     page, problems = browser.new_page(base_url=site.as_uri() + "/"), []
-    page.on("pageerror", lambda error: problems.append(error))
+    page.on("pageerror", lambda error: problems.append(error.message))
     page.on("requestfailed", lambda request: problems.append(request.url))
     page.on("request", lambda request: request.url.startswith(site.as_uri()) or problems.append(request.url))
     yield page

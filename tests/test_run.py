@@ -113,7 +113,7 @@ def test_resuming_repeats_no_finished_page(stop):
         arguments,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
     ) as first:
         while first.poll() is None and not (
             len(list(Path("out").rglob("*.txt"))) == 2 and "22" in Path("calls").read_text()

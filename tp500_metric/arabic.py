@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 BLOCKS = ((0x0600, 0x06FF), (0x0750, 0x077F), (0x08A0, 0x08FF), (0xFB50, 0xFDFF), (0xFE70, 0xFEFF))
 # For use inside a regular expression's [...].
@@ -62,5 +63,6 @@ FOLDS: dict[str, dict[int, str]] = {
 }
 
 
+@cache
 def is_mark(char: str) -> bool:
     return unicodedata.category(char).startswith("M")

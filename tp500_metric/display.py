@@ -26,6 +26,7 @@ STYLE = """
 .diff small { font: .8rem system-ui, sans-serif }
 """
 _LONGEST_LINE = 2_000
+_MARKUP = re.compile("[<>&]")
 
 
 def diff_html(gold: str, read: str, blocks: Sequence[Block], line_starts: Iterable[int] = ()) -> str:
@@ -72,11 +73,13 @@ def _whole_letters(text: str, spans: Iterable[tuple[int, int]]) -> list[tuple[in
 
 
 def _line(text: str, start: int, end: int, spans: list[tuple[int, int]], tag: str, role: str) -> str:
-    shown, at, html = min(end, start + _LONGEST_LINE), start, ""
+    shown, at, pieces = min(end, start + _LONGEST_LINE), start, list[str]()
     for first, last in spans[max(bisect_left(spans, (start,)) - 1, 0) : bisect_left(spans, (shown,))]:
         if last > start:
-            marked_from, marked_to = max(first, start), min(last, shown)
-            html += f"{escape(text[at:marked_from])}<{tag}>{escape(text[marked_from:marked_to])}</{tag}>"
-            at = marked_to
+            pieces += text[at:first], text[max(first, start) : (at := min(last, shown))]
+    pieces.append(text[at:shown])
+    if _MARKUP.search(text, start, shown):  # Rare, as the default filter leaves none.
+        pieces = list(map(escape, pieces))
+    pieces[1::2] = [f"<{tag}>{marked}</{tag}>" for marked in pieces[1::2]]
     more = f' <small dir="ltr">and {end - shown:,} more characters</small>' if end > shown else ""
-    return f'<p class="{role}">{html}{escape(text[at:shown])}{more}</p>'
+    return f'<p class="{role}">{"".join(pieces)}{more}</p>'

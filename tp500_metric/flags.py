@@ -120,6 +120,10 @@ def _rambles(raw: str, gold: str) -> bool:
 
 
 def _letters_reversed(raw: str, gold: str) -> Iterator[str]:
+    # A quick look first, since every noisy page comes here: turning it round must not lose words.
+    words = set(gold.split())
+    if len(words.intersection(raw[::-1].split())) < len(words.intersection(raw.split())) // 2:
+        return
     by_line = "\n".join(line[::-1] for line in raw.splitlines())
     yield by_line
     yield _NUMBER.sub(lambda number: number[0][::-1], by_line)  # In visual order, numbers already read right.

@@ -1,6 +1,7 @@
 """Archives and URLs, unpacked into a temporary folder that lasts as long as the process."""
 
 import atexit
+import io
 import lzma
 import shutil
 import tarfile
@@ -132,9 +133,7 @@ def _members(archive: Path, folder: Path) -> Iterator[_Member]:
                 sizes[entry.name] = entry.size
                 yield _Member(entry.name, entry.size, partial(tar.extractfile, entry))
             elif entry.islnk() and entry.linkname in sizes:  # How tar stores a second copy of a file.
-                yield _Member(
-                    entry.name, sizes[entry.linkname], partial((folder / entry.linkname).open, "rb")
-                )
+                yield _Member(entry.name, sizes[entry.linkname], partial(io.FileIO, folder / entry.linkname))
             elif not entry.isdir():
                 yield _Member(entry.name, 0, lambda: None)
         # tarfile takes a damaged header for the end. Reading on makes the decompressor check its sum.
