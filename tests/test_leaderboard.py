@@ -93,6 +93,11 @@ def test_reports_replace_only_our_own(cli, reports):
     cli("leaderboard", "--out", write("theirs/vision.csv", "id").parent, fails="not made by")
 
 
+@pytest.mark.parametrize("rows", ["", ",traditional\n", "good,a\nGood,b\n"])
+def test_a_doubtful_category_file_is_refused(cli, built, rows):
+    cli("leaderboard", "--categories", write("c.csv", f"system,category\n{rows}"), fails="c.csv")
+
+
 def test_collect(cli, reports):
     summary = read("aggregated_summary.json")
     cli("collect", "reports")

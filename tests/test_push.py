@@ -65,6 +65,7 @@ def test_names_survive_yaml(cli, name):
         (["twice", "--name", "x"], "duplicate page"),
         (["boast", "--name", "x"], "unknown metadata key 'cer_macro'"),
         ([GOOD, "--name", "x", "--decoding", "3"], "must be a dict"),
+        ([GOOD, "--name", "x", "--decoding", '{"temperature": "0"}'], "without quotes"),
         ([GOOD, "--name", "x", "--create-pr"], "on the Hub"),
         ([GOOD, "--name", "x", "--to", "release"], "not a dataset"),
     ],

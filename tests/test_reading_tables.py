@@ -21,6 +21,8 @@ CSV = 'id,text\n0007,"كتاب، ""العلم"";\nج,١"\nNA,NA\nempty,\n'
         ("t.JSON", "\N{BYTE ORDER MARK}" + json.dumps(PAGES)),
         ("t.json", json.dumps({f"{page}.png": {"Prediction": text} for page, text in PAGES.items()})),
         ("t.csv", CSV),
+        ("t.csv", f"```csv\n{CSV}```\n"),
+        ("t.jsonl", json.dumps(RECORDS, indent=1)),
         ("t.csv", "\N{BYTE ORDER MARK}" + CSV.replace("\n", "\r\n")),
         (
             "t.csv",
@@ -36,11 +38,11 @@ CSV = 'id,text\n0007,"كتاب، ""العلم"";\nج,١"\nNA,NA\nempty,\n'
             CSV.replace("d,", "d\t")
             .replace("7,", "7\t")
             .replace("A,", "A\t")
-            .replace("y,", "y")
+            .replace("y,", "y\t")
             .encode("utf-16"),
         ),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_one_table_in_many_forms(name, content):
     assert read_pages(write(f"in/{name}", content)) == read_pages("in") == PAGES
@@ -82,6 +84,8 @@ def test_flags_name_the_columns(cli):
         ("t.csv", "id,text\n1,ن\n1.txt,ص\n", "duplicate page '1': both line 2 and line 3"),
         ("t.csv", "id,text\n1,ن,ص\n", "line 2 has more cells"),
         ("t.csv", 'id,text\n1,"ن\n2,ص\n', "line 2: broken quoting"),
+        ("t.csv", "id,text\n1,ن\nص\n", "line 3 has only one cell"),
+        ("t.json", '{"1": "ن",\n// mine\n}', "on line 2, at '// mine"),
         ("t.csv", "id,text\n,ن\n", "line 2 has no page id"),
         ("t.csv", "id,pred,output\n1,ن,ص\n", "could each be the text"),
         ("t.csv", "id,text,ID\n1,ن,2\n", "same name"),

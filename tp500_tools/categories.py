@@ -24,6 +24,8 @@ def with_categories(systems: Mapping[str, System], file: Path) -> dict[str, Syst
         text = read_text(file, ReadOptions())
         entries = _from_json(parse_json(text)) if file.suffix.lower() == ".json" else _from_table(text)
         given: dict[str, Metadata] = {}
+        if not entries or not all(name.strip() for name, _ in entries):
+            raise InputError("must name a system in every row, and have at least one")
         for name, fields in entries:
             if given.setdefault(name.strip().lower(), checked := checked_metadata(fields)) != checked:
                 raise InputError(f"{name!r} is listed twice, and differently")

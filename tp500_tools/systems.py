@@ -99,6 +99,12 @@ def checked_metadata(values: object) -> Metadata:
     for key, value in fields.items():
         if not isinstance(value, FIELDS[key]):
             raise InputError(f"metadata {key!r} is {value!r:.40}; it must be a {FIELDS[key].__name__}")
+    for key, value in fields.get("decoding", {}).items():
+        # These decide whether the system is paired as greedy or as sampling.
+        if key in ("temperature", "top_k", "do_sample") and not isinstance(value, int | float | None):
+            raise InputError(
+                f"decoding's {key} is {value!r:.40}; write a number, true or false, without quotes"
+            )
     try:
         return dict(json.loads(json.dumps(fields, allow_nan=False)))
     except (TypeError, ValueError) as error:

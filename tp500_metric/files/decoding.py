@@ -74,10 +74,12 @@ def read_text(path: Path, options: ReadOptions) -> str:
 def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
-    except InputError:
-        raise
+    except json.JSONDecodeError as error:
+        found = f"at {text[error.pos :][:20]!r}" if text[error.pos :].strip() else "where the text ends"
+        line = f" on line {error.lineno}" if "\n" in text.strip() else ""
+        raise InputError(f"not valid JSON{line}, {found}: {error.msg.lower()}") from None
     except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from None
+        raise InputError(str(error)) from None
 
 
 def read_json(path: Path) -> Any:

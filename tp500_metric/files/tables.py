@@ -37,6 +37,8 @@ def read_table(path: Path, options: ReadOptions) -> dict[str, str | None]:
     text = read_text(path, options)
     if suffix in (".csv", ".tsv"):
         return pages_of(csv_rows(text, lambda header: _columns(header, options)), options)
+    if text.lstrip().startswith("["):
+        return json_table(parse_json(text), options)
     return pages_of(json_lines(text), options)
 
 
@@ -94,8 +96,10 @@ def csv_rows(text: str, check_header: Callable[[Collection[str]], object]) -> It
         start = skipped + 1
         for cells in reader:
             place, start = f"line {start}", skipped + reader.line_num + 1
-            if not any(map(str.strip, cells)) or list(map(column_key, cells)) == header:
+            if "".join(cells).strip() in ("", "```") or list(map(column_key, cells)) == header:
                 continue
+            if len(cells) == 1:  # Most likely the rest of the text above it.
+                raise InputError(f"{place} has only one cell: quote a text that holds a line break")
             if any(map(str.strip, cells[len(header) :])):
                 raise InputError(
                     f"{place} has more cells than the header: quote a text that holds {separator!r}"
