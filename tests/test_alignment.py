@@ -91,3 +91,9 @@ def test_jupyter_shows_text_as_text_and_marks_whole_letters():
     html = align("<b>كَتب", "<b>كتب")._repr_html_()
     assert "<b>" not in html
     assert "&lt;b&gt;<del>كَ</del>تب" in html
+
+
+@pytest.mark.parametrize("other", [None, ["a"]])
+def test_only_texts_are_aligned(other):
+    with pytest.raises(InputError, match="expected a text"):
+        align(other, "a")

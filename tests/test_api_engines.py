@@ -86,10 +86,11 @@ def test_openai_preset_and_seed(run):
         refusal(500, "oops"),
         chat(None),
         chat("", "length"),
+        chat("ن", "abort"),
         (200, b"{}"),
         lambda: time.sleep(3) or chat("ن"),
     ],
-    ids=["429", "500", "null", "only thought", "no choices", "time-out"],
+    ids=["429", "500", "null", "only thought", "aborted", "no choices", "time-out"],
 )
 def test_openai_failures_are_retried_next_time(run, failure):
     run("openai", [chat("أ"), failure, chat("ج")], "--retries", 0, "--timeout", 2, fails="1 page failed")
@@ -102,6 +103,7 @@ def test_openai_failures_are_retried_next_time(run, failure):
     ("engine", "answer", "message"),
     [
         ("openai", refusal(401, f"Incorrect key {KEY}"), "OPENAI_API_KEY"),
+        ("openai", refusal(400, "API key not valid"), "OPENAI_API_KEY"),
         ("openai", refusal(404, "no model"), "no such model"),
         ("google-vision", refusal(403, "denied"), "credentials"),
         ("google-vision", refusal(400, "API key not valid"), "credentials"),

@@ -201,3 +201,29 @@ def test_the_sample(cli):
     assert "sample" in cli("build", "--sample").out
     assert "This is a sample" in Path("tp500/README.md").read_text("utf-8")
     assert {row["empty_gold_pages"] for row in json.loads(cli("leaderboard", "--json", "-").out)} == {1}
+
+
+def test_kept_systems_follow_a_reordered_gold(cli, built):
+    cli("push", "release/predictions/good", "--name", "mine")
+    write("turned/gold.json", json.dumps(dict(reversed(GOLD.items()))))
+    cli("build", "turned", fails="has images")
+    assert "deleting 2 systems" in cli("build", "turned", "--images", "release/images").err
+    assert (
+        load_dataset("tp500", "mine")["predictions"]["id"][:]
+        == load_dataset("tp500")["gold"]["id"][:]
+        == list(GOLD)[::-1]
+    )
+
+
+def test_mending_a_damaged_build_keeps_pushed_systems_and_credit(cli, built):
+    cli("build", "release", "--license", "cc-by-4.0", "--source", "My library")
+    for name in ("mine", "mistyped"):
+        cli("push", "release/predictions/good", "--name", name)
+    write("tp500/systems/mistyped/system.json", '{"modle": "m"}')
+    next(Path("tp500/data").glob("images-*")).unlink()
+    before = snapshot("tp500/systems")
+    assert "out of the card: system 'mistyped'" in cli("build", "release", "--force").err
+    assert snapshot("tp500/systems") == before
+    assert load_dataset("tp500").num_rows == {"images": 3, "gold": 3, "predictions": 9}
+    card = DatasetCard.load("tp500/README.md")
+    assert (card.data.license, "My library" in card.text) == ("cc-by-4.0", True)

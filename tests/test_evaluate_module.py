@@ -104,3 +104,9 @@ def test_the_space_serves_scores(built):
         "print(gradio_client.Client(address, verbose=False).predict('كتاب', 'كتب', api_name='/score')['cer_macro'])"
     )
     assert python(WITHOUT_THE_PROJECT + code).split()[-1] == "0.25"
+
+
+def test_a_page_added_twice_is_not_counted_twice(metric):
+    metric.add_batch(predictions={"p": "ن"}, references={"p": "ن"})
+    with pytest.raises(ValueError, match="more than once: 'p'"):
+        metric.compute(predictions={"p": "ن"}, references={"p": "ن"})

@@ -187,3 +187,7 @@ def test_score_warns_when_a_fault_dominates(cli):
     err = cli("score", "--gold", write("gold.txt", GOLD["a/p2"]), "--pred", "read.txt").err
     assert "escaped_json on 1 page makes 100% of the CER" in err
     assert "would be 0.00%" in err
+
+
+def test_an_answer_inside_unclosed_thinking_is_not_called_empty():
+    assert explain(f"<think>{TITLE_PAGE}", TITLE_PAGE).flags == {"0": ["thinking"]}

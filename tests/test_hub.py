@@ -10,7 +10,18 @@ from pathlib import Path
 import pytest
 from huggingface_hub import DatasetCard
 from loopback_hub import Hub, RefusalError
-from support import GOLD, READINGS, TP500, dead_address, make_release, python, serving, snapshot, write_pages
+from support import (
+    GOLD,
+    READINGS,
+    TP500,
+    dead_address,
+    make_release,
+    python,
+    serving,
+    snapshot,
+    write,
+    write_pages,
+)
 
 from tp500_metric import score
 
@@ -133,7 +144,7 @@ def test_publishing_again_loses_nobodys_system(hub, cli):
         path: data for path, data in hub.repos[DATASET].files.items() if "theirs" in path or "poor" in path
     }
     cli("push", write_pages("perfect", GOLD), "--name", "good", "--replace")
-    assert "kept the Hub's version of 1 system" in tp500(hub, "publish", "owner", "--private")
+    assert "kept the Hub's version of 'poor'" in tp500(hub, "publish", "owner", "--private")
     files = hub.repos[DATASET].files
     assert files.items() >= pushed.items()
     assert files["systems/good/system.json"] == Path("tp500/systems/good/system.json").read_bytes()
@@ -176,3 +187,12 @@ def test_each_failure_has_its_own_message(hub):
     assert hub.repos[DATASET].head == head
     hub.endpoint = dead_address()
     push(hub, "x", fails="cannot reach the Hub")
+
+
+def test_their_systems_follow_a_reordered_gold(hub, cli):
+    tp500(hub, "publish", "owner")
+    push(hub, "theirs")
+    cli("build", write("turned/gold.json", json.dumps(dict(reversed(GOLD.items())))).parent, "--force")
+    tp500(hub, "publish", "owner", fails="has images")
+    tp500(hub, "publish", "owner", "--replace")
+    assert stock(hub, "load_dataset('owner/tp500', 'theirs')['predictions']['id'][:]") == list(GOLD)[::-1]

@@ -88,8 +88,10 @@ def test_the_originals_files(reports):
 
 
 def test_reports_replace_only_our_own(cli, reports):
+    write("reports/mine.json", Path("reports/cold.json").read_bytes())
+    cli("collect", "reports")
     cli("leaderboard", make_release("small", GOLD, READINGS), "--out", "reports")
-    assert not Path("reports/vision.json").exists()
+    assert (Path("reports/vision.json").exists(), Path("reports/mine.json").exists()) == (False, True)
     cli("leaderboard", "--out", write("theirs/vision.csv", "id").parent, fails="not made by")
 
 

@@ -120,3 +120,10 @@ def test_a_million_characters_score():
 def test_sorting_a_loop_of_marks_first_changes_nothing(form):
     text = "ب" * 10_000 + "ا" + f"{SHADDA}\N{ARABIC HAMZA ABOVE}{FATHA}{FATHA}" * 300 + f".{SHADDA}{FATHA}"
     assert to_form(form, text) == unicodedata.normalize(form, text)
+
+
+def test_a_series_pairs_by_its_page_ids():
+    gold = pd.Series({"p1": "كتاب", "p2": "نور"})
+    assert (
+        score(gold[::-1], gold).char_edits == score(gold.reset_index(drop=True), list(gold)).char_edits == 0
+    )

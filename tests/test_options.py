@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from stringalign import tokenize as theirs
 from stringalign.align import levenshtein_distance
@@ -54,6 +56,9 @@ def test_every_change_shows_in_the_signature():
         {"word_tokens": "unicode_words"},
         {"word_tokens": lambda text: text.split("x")},
         {"word_tokens": lambda text: text.split("y")},
+        {"word_tokens": re.compile(r"\S+").findall},
+        {"word_tokens": re.compile(r"\w+").findall},
+        *({"word_tokens": (lambda at: lambda text: text.split(at))(sign)} for sign in "xy"),
         {"confusables": "unicode"},
         {"confusables": {"a": "b"}},
     ]
@@ -78,6 +83,7 @@ def test_the_signature_follows_the_gold_and_nothing_else():
         {"nrom": "none"},
         {"norm": "x"},
         {"fold": "x"},
+        {"fold": True},
         {"char_tokens": "x"},
         {"casefold": "no"},
         {"confusables": {"": ""}},

@@ -2,6 +2,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 from datasets import Dataset, get_dataset_config_names, load_dataset
@@ -25,10 +26,11 @@ def texts(name):
     [
         GOOD,
         dict(reversed(READINGS["good"].items())),
+        pd.Series(READINGS["good"])[::-1],
         list(READINGS["good"].values()),
         Dataset.from_list([{"id": page, "text": text} for page, text in reversed(READINGS["good"].items())]),
     ],
-    ids=["path", "mapping", "list", "dataset"],
+    ids=["path", "mapping", "series", "list", "dataset"],
 )
 def test_any_form_becomes_a_config(predictions):
     assert push_predictions(predictions, "mine", model="m") == score(READINGS["good"], GOLD)
@@ -163,3 +165,10 @@ def test_refresh_restores_the_card_and_refuses_a_bad_system(cli):
 def test_a_newer_format_asks_for_an_upgrade(cli):
     write("tp500/tp500.json", '{"format": 2}')
     cli("leaderboard", fails="upgrade")
+
+
+def test_pushing_the_gold_by_mistake_is_pointed_out(caplog):
+    pages = load_dataset("tp500", split="images").add_column("ocr_text", ["كتب"] * 3)
+    push_predictions(pages, "x", dry_run=True)
+    assert "from 'text', not 'ocr_text'" in caplog.text
+    assert "the gold itself" in caplog.text

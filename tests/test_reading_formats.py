@@ -115,6 +115,9 @@ CHAT = {"choices": [{"message": {"content": "نص"}}]}
         ({"full_text_annotation": {"text": "نص"}, "error": {"code": 0, "message": ""}}, "نص"),
         ({"responses": [{}]}, ""),
         ({"responses": [{"error": {"code": 3, "message": "Bad image data."}}]}, None),
+        ({"faceAnnotations": [], "textAnnotations": []}, ""),
+        ({"model_name": "gpt4", "response": {"code": 500, "data": {}}}, None),
+        ({"text": "نص"}, "نص"),
         (CHAT, "نص"),
         ({"choices": [{"message": {"content": None}}]}, None),
         (

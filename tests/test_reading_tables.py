@@ -101,3 +101,29 @@ def test_flags_name_the_columns(cli):
 def test_a_doubtful_table_is_refused_with_the_cause(name, content, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read_pages(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "warning"),
+    [
+        ("t.csv", "id,name,text\n1,2,ن\n", {"id_column": "nmae"}, "no column 'nmae'"),
+        ("t.csv", "id,reference,text\n1,A7,ن\n", {"gold": True}, "from 'reference', not 'text'"),
+        ("t.tsv", 'id\ttext\n1\t"ن\n2\tص"\n', {}, "swallowed"),
+        ("t.txt", "ن", {}, "passed over 1 file: 'p2.docx'"),
+    ],
+)
+def test_a_guess_is_never_silent(caplog, name, content, options, warning):
+    write("in/p2.docx", "")
+    read_pages(write(f"in/{name}", content).parent, **options)
+    assert warning in caplog.text
+
+
+def test_openai_batch_output():
+    body = {"choices": [{"message": {"content": "ن"}}]}
+    line = {
+        "id": "batch_req_1",
+        "custom_id": "p1",
+        "response": {"status_code": 200, "body": body},
+        "error": None,
+    }
+    assert read_pages(write("t.jsonl", json.dumps(line))) == {"p1": "ن"}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from support import GOLD, TP500, image_bytes, write
+from support import GOLD, PROJECT, TP500, image_bytes, write
 
 from tp500_metric import InputError, read_pages
 from tp500_tools import run
@@ -215,3 +215,19 @@ def test_an_upload_is_made_to_fit():
         True,
         True,
     )
+
+
+def test_a_run_in_which_every_page_fails_alike_stops_early():
+    with pytest.raises(InputError, match="first 10 pages all failed alike"):
+        run(lambda image: 1 / 0, "x", "out", PROJECT / "sample")
+    assert len(list(Path("out").rglob("*.run.json"))) == 10
+
+
+def test_a_description_may_change_but_somebody_elses_is_left_alone():
+    run(perfect, "x", "out", "release/images", gold="tp500", metadata={"notes": "first"})
+    assert run(perfect, "x", "out", metadata={"category": "c"}).resumed == 3
+    assert (
+        json.loads(Path("out/system.json").read_text()).items() >= {"notes": "first", "category": "c"}.items()
+    )
+    with pytest.raises(InputError, match="different settings"):
+        run(perfect, "x", write("theirs/system.json", '{"model": "m"}').parent)

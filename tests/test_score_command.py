@@ -91,3 +91,18 @@ def test_scoring_imports_no_slow_library(built):
         "print({'datasets', 'evaluate', 'huggingface_hub', 'pandas', 'torch'} & set(sys.modules))"
     )
     assert python(code).endswith("set()\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score --gold release/gold --pred release/predictions/good --json release/gold/a/p2.txt",
+        "explain --gold release --pred good --json release/predictions/good/score.json",
+        "compare good poor --json tp500/tp500.json",
+        "leaderboard --categories c.csv --json c.csv",
+    ],
+)
+def test_no_output_lands_among_the_inputs(cli, built, command):
+    cli(*command.split(), fails="overwritten")
+    cli("score", "--gold", "release", "--pred", "good", "--json", "release/reports/good.json")
+    cli("collect", "release/reports", "--json", "release/reports/good.json", fails="overwritten")

@@ -24,7 +24,7 @@ def test_a_dataset_opens_and_takes_a_push(cli):
         READINGS["good"],
         list(GOLD),
     )
-    assert corpus.added_since["poor"].metadata == {"model": "m"}
+    assert corpus.added_since(corpus.systems)["poor"].metadata == {"model": "m"}
     cli("push", "run", "--name", "x", "--allow-missing")
     assert load_dataset("tp500").num_rows == {"images": 3, "gold": 3, "predictions": 9}
 

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from .edits import edit_blocks, pair_up
 from .normalizing import chars_and_words
-from .pairing import Texts
+from .pairing import Texts, check_systems
 from .scoring import Scorer
 from .settings import Options, Settings
 
@@ -32,6 +32,7 @@ def audit_gold(systems: Mapping[str, Texts], references: Texts, **options: Unpac
 
     Systems that share an engine share its mistakes, so this is a list of places to look at, not of errors.
     """
+    check_systems(systems)
     scorer = Scorer(references, Settings.of(options))
     by_system = [scorer.gold.pair(predictions)[0] for predictions in systems.values()]
     doubts = []

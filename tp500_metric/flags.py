@@ -68,7 +68,7 @@ def flag_page(gold: Sequence[str], raw: str, edits: int, settings: Settings) -> 
             flags[name], (edits, raw) = edits - best[0], best
     if "loop" not in flags and _rambles(raw, gold_text):
         flags["loop"] = 0
-    if edits == len(gold) and not chars_of(raw, settings):
+    if edits == len(gold) and not any(flags.values()) and not chars_of(raw, settings):
         flags["empty"] = 0
     return flags
 

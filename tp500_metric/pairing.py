@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from .errors import InputError, counted
 
@@ -23,7 +23,7 @@ class Gold:
 
     @classmethod
     def of(cls, references: Texts) -> "Gold":
-        by_id = isinstance(references, Mapping)
+        by_id = has_ids(references)
         pages = _pages(references, "references")
         _check(pages, "references", by_id, MAX_GOLD_CHARS)
         for page, text in pages.items():
@@ -34,7 +34,7 @@ class Gold:
     def pair(self, predictions: Texts | None) -> tuple[list[str | None], list[str]]:
         """The predictions in gold's order, None where missing, and the ids that gold does not have."""
         pages = _pages([None] if predictions is None else predictions, "predictions")
-        if isinstance(predictions, Mapping) != self.by_id:
+        if has_ids(predictions) != self.by_id:
             raise InputError("give predictions and references both as sequences or both as mappings by id")
         _check(pages, "predictions", self.by_id, MAX_PREDICTION_CHARS)
         if not self.by_id:
@@ -51,13 +51,24 @@ class Gold:
         return [pages.get(page) for page in self.ids], [page for page in pages if page not in known]
 
 
+def check_systems(systems: object) -> None:
+    if not isinstance(systems, Mapping):
+        raise InputError(f"systems must map names to predictions, not be a {type(systems).__name__}")
+
+
+def has_ids(texts: object) -> TypeGuard[Mapping[Any, Any]]:
+    """A mapping, or a pandas Series indexed by page id, which must not be paired by position."""
+    labels = getattr(texts, "index", None) if getattr(texts, "ndim", None) == 1 else None
+    return isinstance(texts, Mapping) or (labels is not None and any(isinstance(one, str) for one in labels))
+
+
 def _pages(texts: object, side: str) -> dict[str, Any]:
     if isinstance(texts, str):
         return {"0": texts}
-    if isinstance(texts, Mapping):
+    if has_ids(texts):
         pages = {str(page): text for page, text in texts.items()}
         if len(pages) < len(texts):
-            raise InputError(f"{side} has the same page id as a number and as a string")
+            raise InputError(f"{side} has the same page id twice")
         return pages
     # A set has no order, and a data frame would give its column names.
     if not isinstance(texts, Iterable) or isinstance(texts, bytes | Set) or getattr(texts, "ndim", 1) != 1:

@@ -11,7 +11,7 @@ from rapidfuzz.process import cpdist
 from .bytecoding import MAX_ALPHABET, ByteCoder
 from .errors import InputError
 from .normalizing import chars_and_words
-from .pairing import Gold, Texts
+from .pairing import Gold, Texts, check_systems
 from .result import PageScore, Result
 from .settings import OFFICIAL, Options, Settings
 
@@ -33,8 +33,7 @@ def score_systems(
     systems: Mapping[str, Texts], references: Texts, *, workers: int | None = None, **options: Unpack[Options]
 ) -> dict[str, Result]:
     """Score several systems against one gold, which is prepared once."""
-    if not isinstance(systems, Mapping):
-        raise InputError(f"systems must map names to predictions, not be a {type(systems).__name__}")
+    check_systems(systems)
     settings = Settings.of(options)
     scorer = Scorer(references, settings)
 

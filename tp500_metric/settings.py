@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, replace
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, Self, TypedDict
 
 from .arabic import FOLDS
@@ -98,7 +99,8 @@ OFFICIAL = Settings()
 
 
 def _folds_in_order(asked: str | Iterable[str], preset: Iterable[str]) -> tuple[str, ...]:
-    names = [*(asked.split(",") if isinstance(asked, str) else asked), *preset]
+    listed = asked.split(",") if isinstance(asked, str) else asked if isinstance(asked, Iterable) else [asked]
+    names = [*listed, *preset]
     for name in names:
         check_choice("fold", name, [*FOLDS, "all"])
     return tuple(name for name in FOLDS if name in names or "all" in names)
@@ -110,12 +112,20 @@ def _spell(value: object) -> str:
     if isinstance(value, Mapping):
         return f"mapping:{_digest(sorted(value.items()))}"
     if callable(value):
-        # Two lambdas share a name, so the function's code goes in as well.
-        code = getattr(value, "__code__", None)
-        constants = code and [c for c in code.co_consts if not isinstance(c, CodeType | frozenset)]
-        body = code and [code.co_code.hex(), code.co_names, repr(constants)]
-        return f"{getattr(value, '__name__', type(value).__name__)}:{_digest(body)}"
+        return f"{getattr(value, '__name__', type(value).__name__)}:{_digest(_describe(value))}"
     return str(value)
+
+
+def _describe(function: Any) -> str:
+    """What tells two lambdas apart, or two patterns' `findall`, and is the same in every process."""
+    parts = [getattr(function, "__self__", None), getattr(function, "__defaults__", None)]
+    if code := getattr(function, "__code__", None):
+        parts += [code.co_code, code.co_names, *code.co_consts]
+        parts += [cell.cell_contents for cell in function.__closure__ or ()]
+    else:
+        parts.append(function)
+    stable = [part for part in parts if not isinstance(part, CodeType | ModuleType | Set)]
+    return re.sub(" at 0x[0-9a-fA-F]+", "", repr(stable))
 
 
 def _digest(value: object) -> str:

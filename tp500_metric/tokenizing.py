@@ -39,6 +39,8 @@ def separator(tokens: Tokenizer) -> str:
 
 def tokenize(text: str, tokens: Tokenizer) -> Sequence[str]:
     """Split `text` with one of `TOKENIZERS`, or with any function from a text to strings."""
+    if not isinstance(text, str):
+        raise InputError(f"expected a text, not {type(text).__name__}")
     if not callable(tokens):
         check_choice("tokens", tokens, TOKENIZERS)
         return TOKENIZERS[tokens](text)

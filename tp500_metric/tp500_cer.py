@@ -1,6 +1,7 @@
 """The `evaluate` module: a thin adapter over `scoring`."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -77,6 +78,8 @@ class Tp500Cer(evaluate.Metric):  # type: ignore[misc]
         pages = super().compute(predictions=predictions, references=references)
         if pages is None:
             return None
+        if twice := [page for page, times in Counter(pages["ids"]).items() if page is not None and times > 1]:
+            raise InputError(f"{counted(len(twice), 'page')} added more than once: {some(twice)}")
         result = score(pages["predictions"], pages["references"], **options)
         if not per_page:
             return result.to_dict()

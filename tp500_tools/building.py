@@ -16,7 +16,17 @@ from .cards import METRIC, METRIC_MARKER, dataset_card, metric_files
 from .corpus import ReleaseCorpus
 from .identity import differences_from_tp500
 from .output import Content, check_is_ours, to_json, write_files
-from .repo import CARD, MANIFEST, Manifest, Repo, leftovers, parquet_bytes, removal, system_files
+from .repo import (
+    CARD,
+    MANIFEST,
+    Manifest,
+    Repo,
+    leftovers,
+    parquet_bytes,
+    removal,
+    system_files,
+    system_names,
+)
 from .stores import DEFAULT_DATASET, Changes, Folder, Source, Store
 from .systems import System, digest
 
@@ -52,7 +62,12 @@ def build(
     def plan(store: Store) -> Changes:
         from tp500_dataset import FEATURES, TP500
 
-        kept, dropped = _fate_of_systems(store, corpus, force)
+        previous = _same_gold_before(store, corpus, force)
+        kept, dropped = _fate_of_systems(previous, corpus, force) if previous else ({}, system_names(store))
+        if deleted := [name for name in dropped if name not in corpus.systems]:
+            log.warning(
+                "deleting %s that this build lacks: %s", counted(len(deleted), "system"), some(deleted)
+            )
         builder, schema = TP500(release), FEATURES.arrow_schema
         rows = list(builder.rows("gold"))
         images = progress(builder.rows("images"), "Storing images", unit="page", total=len(release.images))
@@ -60,8 +75,10 @@ def build(
         manifest = Manifest(
             kind=corpus.kind,
             title=corpus.title,
-            source=source or release.name,
-            license=_LICENSES.get(corpus.kind, license or "unknown"),
+            source=source or (previous.manifest.source if previous else release.name),
+            license=_LICENSES.get(
+                corpus.kind, license or (previous.manifest.license if previous else "unknown")
+            ),
             gold=f"data/gold-{digest(rows)}.parquet",
             images=list(shards),
             prompts=f"data/prompts-{digest(corpus.prompts)}.json" if corpus.prompts else None,
@@ -70,9 +87,9 @@ def build(
         changes: dict[str, Content] = {manifest.gold: parquet_bytes(rows, schema), **shards}
         if manifest.prompts:
             changes[manifest.prompts] = to_json(corpus.prompts)
-        for system in corpus.systems.values():
-            changes |= system_files(system, schema)
         systems = corpus.systems | kept
+        for system in systems.values():
+            changes |= system_files(system, schema)
         # The card is what `load_dataset` reads: it goes after all that it names, and before any deletion.
         changes |= {
             MANIFEST: to_json(asdict(manifest)),
@@ -88,34 +105,45 @@ def build(
     return Repo(Folder(folder))
 
 
-def _fate_of_systems(store: Store, new: ReleaseCorpus, force: bool) -> tuple[dict[str, System], list[str]]:
-    """Of the systems in the previous build: those to keep, and the names of those to delete."""
+def _same_gold_before(store: Store, new: ReleaseCorpus, force: bool) -> Repo | None:
+    """The previous build, if it has this gold. Only `force` lets its gold or its images be lost."""
     if MANIFEST not in store.files:
-        return {}, []
+        return None
     try:
         previous = Repo(store)
         if previous.gold != new.gold:
             raise InputError(f"{store} holds another gold, {previous.label}")
-        pushed = previous.added_since
     except InputError as error:
         if not force:
-            raise InputError(
-                f"{error}; choose another --out, or replace it and its systems with --force"
-            ) from None
-        return {}, [file.split("/")[1] for file in store.files if file.startswith("systems/")]
+            advice = "choose another --out, or replace it and its systems with --force"
+            raise InputError(f"{error}; {advice}") from None
+        return None
+    if previous.manifest.images and not (new.images or force):
+        raise InputError(f"{store} has images and this release has none: add --images, or --force drops them")
+    return previous
+
+
+def _fate_of_systems(previous: Repo, new: ReleaseCorpus, force: bool) -> tuple[dict[str, System], list[str]]:
+    """Of the systems that were built on this gold: those to keep, and the names of those to delete."""
     ours = {name.lower(): system for name, system in new.systems.items()}
-    kept = {name: system for name, system in pushed.items() if name.lower() not in ours}
-    clashing = [name for name, system in pushed.items() if ours.get(name.lower(), system) != system]
+    found, problems = previous.check_systems()
+    pushed = previous.added_since(found)
+    unknown = [name for name in problems if name not in previous.manifest.systems]
+    clashing = [
+        name
+        for name in (*pushed, *unknown)
+        if name.lower() in ours and ours[name.lower()] != pushed.get(name)
+    ]
     if clashing and not force:
-        raise InputError(f"{store}: {some(clashing)} was pushed since the last build; --force overwrites it")
-    dropped = [name for name in previous.systems if name not in kept and name not in new.systems]
-    for names, fate in (
-        (kept, "kept, as pushed since the last build"),
-        (dropped, "no longer in the release"),
-    ):
-        if names:
-            log.warning("%s %s: %s", counted(len(names), "system"), fate, some(names))
-    return kept, dropped
+        raise InputError(
+            f"{previous.store}: {some(clashing)} was pushed since the last build; --force overwrites it"
+        )
+    kept = {name: one.in_order_of(new.gold) for name, one in pushed.items() if name.lower() not in ours}
+    if kept:
+        log.warning("kept %s pushed since the last build: %s", counted(len(kept), "system"), some(kept))
+    for name in problems.keys() - new.systems.keys():
+        log.warning("left on disk, but out of the card: %s", problems[name])
+    return kept, [name for name in found if name not in kept and name not in new.systems]
 
 
 def _image_shards(rows: Iterable[Mapping[str, Any]], schema: Any, folder: Path) -> Iterator[tuple[str, Path]]:
@@ -132,10 +160,8 @@ def _image_shards(rows: Iterable[Mapping[str, Any]], schema: Any, folder: Path) 
                 size += len(row["image"]["bytes"])
                 row = next(pending, None) if size < _SHARD_BYTES else None
         with path.open("rb") as file:
-            yield (
-                f"data/images-{number:05}-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.parquet",
-                path,
-            )
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        yield f"data/images-{number:05}-{checksum}.parquet", path
         number += 1
 
 

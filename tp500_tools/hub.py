@@ -109,6 +109,6 @@ def _plain_errors(repo: str) -> Iterator[None]:
         other = f"the Hub answered {status} for {repo}: {error.server_message or 'no reason given'}"
         raise InputError(messages.get(status, other)) from None
     except (httpx2.TransportError, ConnectionError, errors.LocalEntryNotFoundError) as error:
-        raise InputError(f"cannot reach the Hub for {repo}: check the network ({error})") from None
+        raise InputError(f"cannot reach the Hub for {repo}, which is not a folder here: {error}") from None
     except (RuntimeError, ValueError) as error:  # A failed upload of a large file, or a refused name or card.
         raise InputError(f"{repo}: {error}") from None

@@ -38,17 +38,17 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return "\N{BYTE ORDER MARK}" + buffer.getvalue()
 
 
-def check_writable(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse, before any work is done, outputs that would fail or would overwrite an input or each other."""
-    taken = {Path(source).resolve() for source in inputs}
-    for path in (Path(output) for output in outputs if output and output != "-"):
+def check_writable(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, outputs that would fail, or would land on or among the inputs."""
+    taken = [path.resolve() for path in inputs]
+    for path in outputs:
         if path.is_dir():
             raise InputError(f"{path} is a folder: name a file")
-        if path.resolve() in taken:
-            raise InputError(f"{path} is given twice, and would be overwritten: name another file")
+        if any(map(path.resolve().is_relative_to, taken)):
+            raise InputError(f"{path} is among this command's other files, which could be overwritten")
         if blocked := next((parent for parent in path.parents if parent.is_file()), None):
             raise InputError(f"cannot write {path}: {blocked} is a file")
-        taken.add(path.resolve())
+        taken.append(path.resolve())
 
 
 def write_file(path: Path, content: str | bytes) -> None:

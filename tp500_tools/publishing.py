@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from dataclasses import replace as with_fields
 
-from tp500_metric.errors import InputError, counted, log, some
+from tp500_metric.errors import InputError, log, some
 
 from .cards import METRIC, dataset_card, metric_files
 from .output import Content, to_json
-from .repo import CARD, MANIFEST, Repo, leftovers, removal, system_files
+from .repo import CARD, MANIFEST, Repo, data_file, leftovers, removal, system_files
 from .stores import DEFAULT_DATASET, Changes, Source, Store, open_store
 from .systems import System, check_name
 
@@ -43,10 +43,11 @@ def publish(
         ours = {name: system for name, system in local.systems.items() if name not in theirs}
         manifest = with_fields(local.manifest, systems={name: one.fingerprint for name, one in ours.items()})
         new_data = [file for file in manifest.data_files if file not in remote.files]
-        changes: dict[str, Content] = {file: local.store.fetch(file) for file in new_data}
-        for system in ours.values():
-            changes |= system_files(system, local.schema)
+        changes: dict[str, Content] = {file: local.fetch(file) for file in new_data}
         systems = ours | theirs
+        for system in systems.values():
+            if system.name in ours or data_file(system) not in remote.files:
+                changes |= system_files(system, local.schema)
         changes[MANIFEST] = to_json(asdict(manifest))
         changes[CARD] = dataset_card(remote.name, manifest, local.gold, systems)
         outlived = [name for name in before.systems if name not in systems] if before else []
@@ -63,11 +64,9 @@ def publish(
 def _systems_to_keep(local: Repo, remote: Repo, replace: bool) -> dict[str, System]:
     for name in local.systems:
         check_name(name, remote.system_names)
-    only_there = [name for name in remote.system_names if name not in local.systems]
+    pushed = remote.added_since(remote.systems)
     if remote.gold != local.gold:
-        if lost := [
-            name for name in remote.system_names if name in remote.added_since or name not in remote.systems
-        ]:
+        if lost := [name for name in remote.system_names if name in pushed or name not in remote.systems]:
             raise InputError(
                 f"{remote.store} has another gold, with pushed systems that would be lost: {some(lost)}; "
                 "publish under another --name"
@@ -75,12 +74,10 @@ def _systems_to_keep(local: Repo, remote: Repo, replace: bool) -> dict[str, Syst
         if not replace:
             raise InputError(f"{remote.store} has another gold: choose another --name, or add --replace")
         return {}
-    pushed = {} if replace else remote.added_since
-    clashing = [name for name, system in pushed.items() if local.systems.get(name, system) != system]
+    if remote.manifest.images and not (local.manifest.images or replace):
+        raise InputError(f"{remote.store} has images and {local.store} has none: --replace drops them")
+    clashing = [name for name, one in pushed.items() if not replace and local.systems.get(name, one) != one]
     if clashing:
-        log.warning(
-            "kept the Hub's version of %s (--replace overwrites): %s",
-            counted(len(clashing), "system"),
-            some(clashing),
-        )
-    return {name: system for name, system in remote.systems.items() if name in only_there + clashing}
+        log.warning("kept the Hub's version of %s; --replace overwrites it", some(clashing))
+    kept = (one for name, one in remote.systems.items() if name in clashing or name not in local.systems)
+    return {system.name: system.in_order_of(local.gold) for system in kept}

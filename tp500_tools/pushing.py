@@ -10,11 +10,11 @@ from tp500_metric.files import ReadOptions
 from tp500_metric.files.names import by_page
 from tp500_metric.files.pages import read
 from tp500_metric.files.tables import pages_of
-from tp500_metric.pairing import Gold
+from tp500_metric.pairing import Gold, has_ids
 
 from .cards import dataset_card
 from .repo import CARD, Repo, data_file, leftovers, system_files
-from .sources import PREDICTIONS
+from .sources import PREDICTIONS, warn_if_same
 from .stores import DEFAULT_DATASET, Changes, Source, Store, is_hub_id, open_store
 from .systems import System, check_name, checked_metadata, metadata_in, portable
 
@@ -62,6 +62,7 @@ def push_predictions(
             "--allow-missing pushes the system with those scored as empty"
         )
     _check_is_free(target, system, replace)
+    warn_if_same(target.gold, system.predictions)
 
     def plan(newest: Store) -> Changes:
         repo = Repo(newest)
@@ -100,7 +101,7 @@ def refresh(dataset: Source = DEFAULT_DATASET) -> list[str]:
 def _by_page(predictions: Predictions, gold: Mapping[str, str], options: ReadOptions) -> Mapping[str, Any]:
     if isinstance(predictions, str | Path):
         return read(predictions, options, gold)
-    if isinstance(predictions, Mapping):
+    if has_ids(predictions):
         return by_page((str(page), repr(page), text) for page, text in predictions.items())
     if columns := getattr(predictions, "column_names", None):
         # Without its images, which would each be decoded.

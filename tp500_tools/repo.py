@@ -4,11 +4,12 @@
 """
 
 import io
-from collections import defaultdict
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from tp500_metric.errors import InputError, log
@@ -53,7 +54,7 @@ class Repo(Corpus):
             raise InputError(f"{store} is not a dataset made by `tp500 build`: it has no {MANIFEST}")
         values = read_json(store.fetch(MANIFEST))
         with naming(f"{store}/{MANIFEST}"):
-            self.manifest = _manifest(values, store.files)
+            self.manifest = _manifest(values)
         self.kind, self.title = self.manifest.kind, self.manifest.title
 
     @cached_property
@@ -82,7 +83,7 @@ class Repo(Corpus):
 
     @cached_property
     def prompts(self) -> Mapping[str, str | None]:
-        return dict(read_json(self.store.fetch(self.manifest.prompts))) if self.manifest.prompts else {}
+        return dict(read_json(self.fetch(self.manifest.prompts))) if self.manifest.prompts else {}
 
     @cached_property
     def systems(self) -> dict[str, System]:
@@ -99,17 +100,21 @@ class Repo(Corpus):
             log.warning("left out: %s", problem)
         return found
 
-    @cached_property
-    def added_since(self) -> dict[str, System]:
-        """Systems pushed, or replaced, since the last build or publish."""
-        built = self.manifest.systems
+    def added_since(self, systems: Mapping[str, System]) -> dict[str, System]:
+        """Those of its systems that were pushed, or replaced, since the last build or publish."""
         return {
-            name: system for name, system in self.systems.items() if system.fingerprint != built.get(name)
+            name: one for name, one in systems.items() if one.fingerprint != self.manifest.systems.get(name)
         }
 
     @property
     def system_names(self) -> list[str]:
-        return list(self._data_by_system)
+        return system_names(self.store)
+
+    def fetch(self, file: str) -> Path:
+        """A file that the manifest names."""
+        if file not in self.store.files:
+            raise InputError(f"{self.store} has lost {file}: build it again")
+        return self.store.fetch(file)
 
     def lists(self, file: str) -> bool:
         return f'"{file}"' in self._card
@@ -119,12 +124,11 @@ class Repo(Corpus):
         found: dict[str, System] = {}
         problems = {}
         # Listed systems first, so that a newcomer is the one blamed for a clash of names.
-        names = sorted(self._data_by_system, key=self._lists_system, reverse=True)
+        names = sorted(self.system_names, key=self._lists_system, reverse=True)
         for name in progress(names, "Reading", unit="system"):
             # Fetched before the `try`: a network failure is not the system's fault.
-            for file in self.store.files:
-                if file.startswith(f"systems/{name}/"):
-                    self.store.fetch(file)
+            for file in files_of(self.store, name):
+                self.store.fetch(file)
             try:
                 check_name(name, found)
                 found[name] = self._read_system(name)
@@ -139,8 +143,8 @@ class Repo(Corpus):
         about = f"systems/{name}/{METADATA_FILE}"
         metadata = read_metadata(self.store.fetch(about)) if about in self.store.files else {}
         # After a merged or interrupted replacement there are two files, and system.json names the right one.
-        chosen = metadata.pop("file", "")
-        files = [file for file in self._data_by_system[name] if file.endswith(chosen)]
+        chosen = metadata.pop("file", ".parquet")
+        files = [file for file in files_of(self.store, name) if file.endswith(chosen)]
         if len(files) != 1:
             raise InputError(f"it has {len(files)} Parquet files, and must have one")
         with self._parquet(files[0]) as file:
@@ -156,15 +160,6 @@ class Repo(Corpus):
         return system
 
     @cached_property
-    def _data_by_system(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = defaultdict(list)
-        for file in self.store.files:
-            top, *rest = file.split("/")
-            if top == "systems" and len(rest) > 1:
-                found[rest[0]] += [file] if file.endswith(".parquet") else []
-        return dict(found)
-
-    @cached_property
     def _card(self) -> str:
         return self.store.fetch(CARD).read_text("utf-8", "replace") if CARD in self.store.files else ""
 
@@ -173,7 +168,7 @@ class Repo(Corpus):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        path = self.store.fetch(name)
+        path = self.fetch(name)
         try:
             with pq.ParquetFile(path) as file:
                 yield file
@@ -214,15 +209,22 @@ def leftovers(store: Store, manifest: Manifest, systems: Mapping[str, System]) -
 
 
 def removal(store: Store, names: Iterable[str]) -> dict[str, Content]:
-    folders = tuple(f"systems/{name}/" for name in names)
-    return dict.fromkeys(file for file in store.files if file.startswith(folders))
+    return dict.fromkeys(file for name in names for file in files_of(store, name))
+
+
+def system_names(store: Store) -> list[str]:
+    return sorted({found[1] for file in store.files if (found := re.match("systems/([^/]+)/", file))})
+
+
+def files_of(store: Store, system: str) -> list[str]:
+    return [file for file in store.files if file.startswith(f"systems/{system}/")]
 
 
 def _data_file(name: str, rows: object) -> str:
     return f"systems/{name}/predictions-{digest(rows)}.parquet"
 
 
-def _manifest(values: Any, files: Sequence[str]) -> Manifest:
+def _manifest(values: Any) -> Manifest:
     try:
         if values["format"] > FORMAT:
             raise InputError(f"format {values['format']} is newer than this tp500 reads: upgrade it")
@@ -230,6 +232,4 @@ def _manifest(values: Any, files: Sequence[str]) -> Manifest:
         CAVEATS[manifest.kind]
     except (TypeError, KeyError):
         raise InputError("not a manifest written by `tp500 build`") from None
-    if absent := [file for file in manifest.data_files if file not in files]:
-        raise InputError(f"names {absent[0]}, which is gone: build the dataset again with --force")
     return manifest

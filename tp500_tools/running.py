@@ -13,7 +13,7 @@ from tp500_metric import Result, normalize, score
 from tp500_metric.errors import InputError
 from tp500_metric.files.archives import is_packed
 from tp500_metric.files.decoding import read_json
-from tp500_metric.files.names import METADATA_FILE, RUN_RECORD_SUFFIX
+from tp500_metric.files.names import METADATA_FILE, PAGE_SUFFIXES, RUN_RECORD_SUFFIX, TABLE_SUFFIXES, files_in
 from tp500_metric.files.pages import read
 from tp500_metric.files.release import find_images
 from tp500_metric.progress import progress
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 FORMAT = 1
+_HOPELESS = 10
+_DESCRIPTIVE = {"category", "reference", "notes"}  # These change no output.
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ def run(
     if not 0 <= shard[0] < shard[1] or any(number is not None and number < 1 for number in (limit, workers)):
         raise InputError("limit and workers must be at least 1, and the shard I/N needs 0 <= I < N")
     corpus, scans = _pages_of(dataset)
-    references = read(gold, GOLD, scans) if gold else corpus.gold if corpus else {}
+    with_gold = find_corpus(gold) if gold else corpus
+    references = with_gold.gold if with_gold else read(gold, GOLD, scans) if gold else {}
     if gold and scans.keys().isdisjoint(references):
         raise InputError(
             f"no page id matches: the gold has {next(iter(references))!r}, the images {next(iter(scans))!r}"
@@ -85,10 +88,10 @@ def run(
     stopped = threading.Event()
 
     def read_page(page: str) -> tuple[str, str | None]:
+        if stopped.is_set():
+            return page, None
         try:
-            return page, None if stopped.is_set() else _read_page(
-                engine, folder, page, scans[page], prompts[page]
-            )
+            return page, _read_page(engine, folder, page, scans[page], prompts[page])
         except BaseException:
             stopped.set()
             raise
@@ -101,6 +104,9 @@ def run(
         for page, error in progress(outcomes, name, unit="page", total=len(pending), delay=0):
             if error:
                 failures[page] = error
+            if len(failures) == _HOPELESS and len(set(failures.values())) == 1 and not folder.has_any_page():
+                stopped.set()
+                raise StopRunError(f"stopped, as the first {_HOPELESS} pages all failed alike: {error}")
 
     done = [page for page in chosen if page not in failures]
     truncated = tuple(page for page in done if folder.record(page).get("truncated"))
@@ -109,7 +115,7 @@ def run(
     if done and any(normalize(text or "") for text in scored.values()):
         texts = read(out, PREDICTIONS)
         result = score({page: texts.get(page) for page in scored}, scored)
-    label = corpus.label if corpus else Path(dataset).name
+    label = with_gold.label if with_gold else Path(dataset).name
     return Run(
         tuple(chosen),
         len(chosen) - len(pending),
@@ -129,11 +135,15 @@ class RunFolder:
         self.path, self._metadata = path, metadata
         check_is_ours(path, METADATA_FILE)
         path.mkdir(parents=True, exist_ok=True)
-        # A run that read nothing, say for a mistyped model, leaves nothing to protect.
-        if any(path.rglob("*.txt")):
+        stored = read_metadata(path / METADATA_FILE) if (path / METADATA_FILE).exists() else {}
+        # A run of ours that read nothing, say for a mistyped model, leaves nothing to protect.
+        if stored and (self.has_any_page() or not {"name", "engine"} <= stored.keys()):
             self._check_settings()
-        else:
-            write_file(path / METADATA_FILE, to_json(metadata))
+            metadata = stored | metadata
+        write_file(path / METADATA_FILE, to_json(metadata))
+
+    def has_any_page(self) -> bool:
+        return bool(files_in(self.path, PAGE_SUFFIXES + TABLE_SUFFIXES))
 
     def has(self, page: str, input_digest: Callable[[str], str]) -> bool:
         check_inside(page)
@@ -158,7 +168,7 @@ class RunFolder:
     def _check_settings(self) -> None:
         stored = read_metadata(self.path / METADATA_FILE)
         for key in stored | self._metadata:
-            if stored.get(key) != self._metadata.get(key):
+            if key not in _DESCRIPTIVE and stored.get(key) != self._metadata.get(key):
                 raise InputError(
                     f"{self.path} holds a run with different settings: its {key} is {stored.get(key)!r}, "
                     f"not {self._metadata.get(key)!r}; choose another --out"

@@ -1,6 +1,7 @@
 """Scores as files: the original's `data/reports/` folder, and the Hub's `.eval_results`."""
 
 import datetime
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,9 @@ def write_reports(board: Leaderboard, folder: Path) -> None:
     """The original's file names, with our own columns, and the ranking as Markdown and LaTeX."""
     # The original's own reports are what `verify` compares with, and must not be written over.
     check_is_ours(folder, "leaderboard.md")
-    before = read_json(folder / SUMMARY).get("systems", []) if (folder / SUMMARY).is_file() else []
-    gone = [row["system"] for row in before if row["system"] not in board.results]
+    table = folder / "leaderboard.md"
+    before = re.findall(r"\| `([\w.-]+)`", table.read_text("utf-8", "replace")) if table.exists() else []
+    gone = [name for name in before if name not in board.results]
 
     def files() -> Iterator[tuple[str, Content]]:
         for name, result in board.results.items():

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from tp500_metric.errors import log
 from tp500_metric.files import ReadOptions, Release
 from tp500_metric.files.archives import is_packed, unpack
 from tp500_metric.files.names import PAGE_SUFFIXES, TABLE_SUFFIXES
@@ -62,6 +63,13 @@ def read_pairing(
         ours = read(gold, gold_options, expected=())
         theirs = read(predictions, options, ours)
     return Pairing(ours, theirs, None)
+
+
+def warn_if_same(gold: Mapping[str, str | None], predictions: Mapping[str, str | None]) -> None:
+    if gold == predictions:
+        log.warning(
+            "the predictions are the gold itself, letter for letter: is it the right folder or column?"
+        )
 
 
 def predictions_for(

@@ -52,6 +52,9 @@ class System:
     def rows(self) -> list[dict[str, str | None]]:
         return [text_row(page, text, self.name) for page, text in self.predictions.items()]
 
+    def in_order_of(self, gold: Iterable[str]) -> "System":
+        return System(self.name, {page: self.predictions[page] for page in gold}, self.metadata)
+
     @property
     def fingerprint(self) -> str:
         return digest([self.rows, self.metadata])

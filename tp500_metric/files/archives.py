@@ -72,6 +72,8 @@ def _unpack(source: str | Path, version: object) -> Path:
             _extract(archive, scratch / "files")
         except InputError:
             raise
+        except UnicodeDecodeError:
+            raise InputError("its file names are not UTF-8: unpack it yourself and give the folder") from None
         except (*_DAMAGED, ValueError):
             raise InputError("not a readable .zip or .tar archive: it may be damaged or cut short") from None
     return scratch / "files"

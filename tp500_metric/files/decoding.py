@@ -17,7 +17,7 @@ from ..errors import InputError
 MAX_FILE_BYTES = 256 * 2**20
 
 _UTF8_ARABIC = re.compile(rb"(?:[\xd8\xd9][\x80-\xbf]){3}")
-_ARABIC_LETTER = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC LETTER YEH}]")
+ARABIC_LETTER = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC LETTER YEH}]")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class ReadOptions:
     encoding: str | None = None
     id_column: str | None = None
     text_column: str | None = None
+
+    @property
+    def column_flag(self) -> str:
+        return "--gold-column" if self.gold else "--pred-column"
 
     @property
     def encoding_hint(self) -> str:
@@ -64,7 +68,7 @@ def read_text(path: Path, options: ReadOptions) -> str:
     except ValueError:
         raise InputError(f"not {name} text: {options.encoding_hint}") from None
     # Both of these decode without complaint, and would score as an empty page or as nonsense.
-    if ("\x00" in text or "\x06" in text) and not _ARABIC_LETTER.search(text):
+    if ("\x00" in text or "\x06" in text) and not ARABIC_LETTER.search(text):
         raise InputError(f"not {name} text (UTF-16 without a byte-order mark?): {options.encoding_hint}")
     if not used.codec_info.name.startswith("utf") and _UTF8_ARABIC.search(data):
         raise InputError(f"this is UTF-8, not {name}: give all the files one encoding")

@@ -20,7 +20,9 @@ _ENDINGS = (*PAGE_SUFFIXES, *IMAGE_SUFFIXES, *_ROLES)
 METADATA_FILE = "system.json"
 RUN_RECORD_SUFFIX = ".run.json"
 _LITTER = re.compile(r"\..*|~\$.*|__macosx|__pycache__|thumbs\.db|desktop\.ini", re.IGNORECASE | re.DOTALL)
-_NOT_A_PAGE = re.compile(r"(readme|licen[cs]e)\.(md|txt)|mets\.xml|system\.json|.*\.run\.json", re.IGNORECASE)
+_NOT_A_PAGE = re.compile(
+    r"(readme|licen[cs]e)\.(md|txt)|(mets|metadata)\.xml|system\.json|.*\.run\.json", re.IGNORECASE
+)
 
 
 def page_id(name: str) -> str:

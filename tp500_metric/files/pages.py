@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, counted, log, some
 from ..progress import progress
 from .archives import is_packed, unpack
 from .decoding import ReadOptions, naming, parse_json, read_bytes, read_text
@@ -60,8 +60,13 @@ def is_one_page(source: str | Path, pages: Pages) -> bool:
 
 
 def _read_folder(folder: Path, options: ReadOptions, expected: Collection[str] | None) -> Pages:
-    names = files_in(folder, PAGE_SUFFIXES)
-    if not names and len(tables := files_in(folder, TABLE_SUFFIXES)) > 1:
+    files = [name for name in files_in(folder, ("",)) if not name.lower().endswith(IMAGE_SUFFIXES)]
+    names, tables = (
+        [name for name in files if name.lower().endswith(kind)] for kind in (PAGE_SUFFIXES, TABLE_SUFFIXES)
+    )
+    if skipped := sorted(set(files).difference(names or tables)):
+        log.warning("%s: passed over %s: %s", folder.name, counted(len(skipped), "file"), some(skipped))
+    if not names and len(tables) > 1:
         raise InputError(f"holds several tables, such as {tables[0]} and {tables[1]}: give one of them")
     if len(alone := names or tables) == 1:
         with naming(alone[0]):

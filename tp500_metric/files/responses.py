@@ -25,6 +25,7 @@ def is_response(value: object) -> bool:
         return len(value) == 1 and isinstance(value[0], dict) and "fullTextAnnotation" in value[0]
     return isinstance(value, dict) and (
         {"model_name", "response"} <= value.keys()
+        or isinstance(value.get("text"), str)
         or any(isinstance(value.get(key), list | dict) for key in ("responses", "error", "output", *_STARTS))
     )
 
@@ -49,10 +50,10 @@ def response_text(value: Any) -> str | None:
         return response_text(responses[0])
     for place in (*_PLACES, *((key,) for key in (*_WRAPPERS, "text"))):
         if (found := _dig(value, place)) is not _ABSENT:
-            return response_text(found)
-    if value.keys() & {"choices", "candidates", "promptFeedback"}:
-        return None  # Refused or filtered.
-    if value.keys() <= {"context", "textAnnotations", "text_annotations"}:
+            return None if found == {} else response_text(found)
+    if value.keys() & {"choices", "candidates", "promptFeedback", "code", "status_code"}:
+        return None  # Refused, filtered or failed.
+    if all(key == "context" or key.lower().endswith("annotations") for key in value):
         return ""  # Google Vision's answer for a blank page.
     raise InputError("not a Google Vision, OpenAI or CC-OCR response")
 

@@ -3,24 +3,33 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, some
-from .decoding import MAX_FILE_BYTES, ReadOptions, naming, parse_json, read_text
+from ..errors import InputError, log, some
+from .decoding import ARABIC_LETTER, MAX_FILE_BYTES, ReadOptions, naming, parse_json, read_text
 from .names import by_page
 from .responses import response_text
 
 Row = tuple[str, dict[str, Any]]  # Where it is, and its values by column.
 
 ID_COLUMNS = (
-    *("id", "page_id", "idx", "custom_id", "file", "filename", "file_name"),
+    *("custom_id", "id", "page_id", "idx", "file", "filename", "file_name"),
     *("image", "image_name", "image_path", "path", "page"),
 )
-GOLD_COLUMNS = ("gt", "gold", "reference", "ground_truth", "label")
-PREDICTION_COLUMNS = ("pred", "prediction", "hypothesis", "output", "response", "ocr")
+GOLD_COLUMNS = ("gt", "gold", "reference", "references", "ground_truth", "label")
+PREDICTION_COLUMNS = (
+    "pred",
+    "prediction",
+    "predictions",
+    "hypothesis",
+    "output",
+    "outputs",
+    "response",
+    "ocr",
+)
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20
 
@@ -33,7 +42,7 @@ def column_key(name: object) -> str:
 def read_table(path: Path, options: ReadOptions) -> dict[str, str | None]:
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        return pages_of(_parquet_rows(path, options), options)
+        return pages_of(_parquet_rows(path), options)
     text = read_text(path, options)
     if suffix in (".csv", ".tsv"):
         return pages_of(csv_rows(text, lambda header: _columns(header, options)), options)
@@ -64,7 +73,9 @@ def pages_of(rows: Iterable[Row], options: ReadOptions) -> dict[str, str | None]
         with naming(place):
             row = {column_key(name): value for name, value in _record(values).items()}
             # The first row decides, or a row that lacks its prediction might offer its gold instead.
-            id_columns, text_column = columns = columns or _columns(row, options)
+            if not columns:
+                _warn_of_doubts(row, *(columns := _columns(row, options)), options)
+            id_columns, text_column = columns
             if absent := [name for name in (*id_columns, text_column) if name not in row]:
                 raise InputError(f"has no {absent[0]!r}")
             name = "/".join(_id_part(row[column]) for column in id_columns)
@@ -104,9 +115,15 @@ def csv_rows(text: str, check_header: Callable[[Collection[str]], object]) -> It
                 raise InputError(
                     f"{place} has more cells than the header: quote a text that holds {separator!r}"
                 )
+            if separator == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                log.warning(
+                    "%s: a quoted text holds tabs and line breaks; has it swallowed other rows?", place
+                )
             yield place, dict(zip(header, cells + [""] * len(header), strict=False))
     except csv.Error as error:
-        raise InputError(f"line {start}: broken quoting ({error})") from None
+        raise InputError(
+            f"line {start}: broken quoting; quote a text that starts with a quotation mark ({error})"
+        ) from None
 
 
 def _find_header(lines: list[str], check: Callable[[Collection[str]], object]) -> tuple[int, str, list[str]]:
@@ -128,7 +145,6 @@ def _find_header(lines: list[str], check: Callable[[Collection[str]], object]) -
 
 def _columns(present: Collection[str], options: ReadOptions) -> tuple[list[str], str]:
     """The columns that make up the id, and the one with the text."""
-    flag = "--gold-column" if options.gold else "--pred-column"
     has = f"its columns are {some(list(present), 12)}"
     wanted = [column_key(options.id_column)] if options.id_column else []
     # Two tables may name their ids differently, so the flag gives way where its column is absent.
@@ -146,21 +162,42 @@ def _columns(present: Collection[str], options: ReadOptions) -> tuple[list[str],
             if texts
             else f"no {options.text_column or 'text'} column: {has}"
         )
-        raise InputError(f"{problem}; name one with {flag}")
+        raise InputError(f"{problem}; name one with {options.column_flag}")
     return ["doc", "page"] if ids == ["page"] != wanted and "doc" in present else ids, texts[0]
 
 
-def _parquet_rows(path: Path, options: ReadOptions) -> Iterator[Row]:
+def _warn_of_doubts(row: Mapping[str, Any], ids: list[str], text: str, options: ReadOptions) -> None:
+    if options.id_column and column_key(options.id_column) not in row:
+        log.warning("a table has no column %r, so its page ids are from %r", options.id_column, ids[-1])
+    settled = (
+        *ids,
+        text,
+        *ID_COLUMNS,
+        "doc",
+        "prompt",
+        *(PREDICTION_COLUMNS if options.gold else GOLD_COLUMNS),
+    )
+    rivals = [name for name, value in row.items() if name not in settled and ARABIC_LETTER.search(str(value))]
+    if rivals and not options.text_column:
+        side = "gold" if options.gold else "predictions"
+        log.warning(
+            "reading the %s from %r, not %s; %s picks another", side, text, some(rivals), options.column_flag
+        )
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with pq.ParquetFile(path) as file:
-            names = {column_key(name): name for name in file.schema_arrow.names}
-            ids, text = _columns(names, options)
-            rows = file.read([names[key] for key in dict.fromkeys([*ids, text])]).to_pylist()
-    except InputError:
-        raise
+            # Not images, which could be gigabytes.
+            plain = [
+                one.name
+                for one in file.schema_arrow
+                if not (pa.types.is_struct(one.type) or pa.types.is_binary(one.type))
+            ]
+            rows = file.read(plain).to_pylist()
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"not a readable Parquet file: {error}") from None
     return ((f"row {number}", row) for number, row in enumerate(rows, 1))

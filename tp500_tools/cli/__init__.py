@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from tp500_metric.errors import InputError, log
 
 from ..formatting import printable
-from . import converting, datasets, explaining, ranking, running, scoring
+from . import common, converting, datasets, explaining, ranking, running, scoring
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
+        common.check_outputs(args)
         return int(args.command(args) or 0)
     except BrokenPipeError:
         sys.stdout = io.StringIO()  # Nobody is reading any more, as after `| head`.

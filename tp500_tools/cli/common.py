@@ -11,12 +11,14 @@ from tp500_metric.arabic import FOLDS
 from tp500_metric.errors import InputError, counted, log, some
 from tp500_metric.files import ReadOptions
 from tp500_metric.files.decoding import read_json
+from tp500_metric.files.names import entries
+from tp500_metric.files.release import find_release
 from tp500_metric.settings import CHOICES, PRESETS, Options
 from tp500_metric.tokenizing import TOKENIZERS, Tokenizer
 from tp500_metric.uncertainty import RESAMPLES
 
 from ..formatting import percent, printable, table
-from ..output import to_json, write_file
+from ..output import check_writable, to_json, write_file
 from ..stores import DEFAULT_DATASET
 from ..systems import CATEGORIES
 
@@ -131,6 +133,24 @@ def add_description(parser: Parser) -> "argparse._ArgumentGroup":
     group.add_argument("--reference", action="store_true", default=None, help="it is a commercial reference")
     group.add_argument("--notes", metavar="TEXT")
     return group
+
+
+def check_outputs(args: Args) -> None:
+    def paths(*names: str) -> list[Path]:
+        return [Path(value) for name in names if (value := getattr(args, name, None)) and value != "-"]
+
+    inputs = []
+    for path in paths(
+        "gold", "pred", "predictions", "dataset", "to", "categories", "metadata", "confusables"
+    ):
+        # Of a release, only the pages are read: its reports/ is a fair place for a score.
+        root = find_release(path)
+        inputs += (
+            [part for part in entries(root) if part.stem.lower() in ("gold", "predictions")]
+            if root
+            else [path]
+        )
+    check_writable(paths("json", "report", "eval_results"), inputs)
 
 
 def show(args: Args, values: object, text: str) -> None:

@@ -10,7 +10,7 @@ from .. import building, publishing, pushing
 from ..cards import METRIC
 from ..formatting import percent, printable
 from ..leaderboard import Leaderboard
-from ..output import check_writable, write_file
+from ..output import write_file
 from ..repo import Repo
 from ..report import write_report
 from ..score_files import eval_results
@@ -106,7 +106,6 @@ def build(args: Args) -> None:
 
 def push(args: Args) -> None:
     """Check and score a system's predictions, and add them to a dataset as a config."""
-    check_writable([args.eval_results], inputs=[args.predictions])
     fields = {name: value for name in FIELDS if (value := getattr(args, name, None)) is not None}
     if args.decoding:
         with naming("--decoding"):

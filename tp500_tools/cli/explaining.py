@@ -5,11 +5,10 @@ from dataclasses import asdict
 from tp500_metric import Explanation, audit_gold
 from tp500_metric.auditing import Doubt
 from tp500_metric.budget import CLASSES
-from tp500_metric.errors import counted, some
+from tp500_metric.errors import InputError, counted, some
 from tp500_metric.explanation import spell
 
 from ..formatting import percent, table
-from ..output import check_writable
 from ..report import write_report
 from . import common
 from .common import Args
@@ -41,7 +40,6 @@ def explain(args: Args) -> None:
 
     Where the gold is a dataset with several systems, it also lists where they agree against the gold.
     """
-    check_writable([args.json], inputs=[args.gold, args.pred])
     pairing, explanation = analyse(args)
     corpus, bag = pairing.corpus, explanation.bag_of_words
     doubts = audit_gold(corpus.predictions, corpus.gold, **common.metric_options(args)) if corpus else []
@@ -57,6 +55,8 @@ def explain(args: Args) -> None:
     ]
     if args.find:
         token, is_edit, read = args.find.partition("=")
+        if max(len(token), len(read)) > 1 and not args.char_tokens:
+            raise InputError("--find takes single characters; for words, add --char-tokens whitespace")
         found = values["found"] = explanation.pages_with(token, read if is_edit else None)
         sections.append(f"Pages with {args.find!r}\n" + table(["page", "times"], list(found.items()), "<>"))
     common.show(args, values, "\n\n".join(filter(None, sections)))

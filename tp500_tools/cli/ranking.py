@@ -9,6 +9,7 @@ from tp500_metric.files.decoding import naming
 from .. import score_files, verifying
 from ..formatting import percent, printable, rank_span, span, table
 from ..leaderboard import Leaderboard
+from ..output import check_writable
 from ..sources import open_corpus, predictions_for
 from . import common
 from .common import Args
@@ -122,6 +123,9 @@ def compare(args: Args) -> None:
 def collect(args: Args) -> None:
     """Gather a folder of `score --json` files into one summary."""
     summary = score_files.collect(args.folder)
+    check_writable(
+        [Path(args.json or "-")], [args.folder / f"{row['system']}.json" for row in summary["systems"]]
+    )
     args.json = args.json or str(args.folder / score_files.SUMMARY)
     keys = ("cer_macro", "cer_micro", "wer_macro", "wer_micro")
     rows = [[row["rank"], row["system"], *(percent(row[key]) for key in keys)] for row in summary["systems"]]

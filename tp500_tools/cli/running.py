@@ -31,7 +31,7 @@ def add_commands(commands: common.Commands) -> None:
         parser.add_argument(
             "--images", dest="dataset", default=argparse.SUPPRESS, metavar="DIR", help="the same as --dataset"
         )
-        parser.add_argument("--gold", help="gold files, to score a folder of images against")
+        parser.add_argument("--gold", help="gold files or a dataset, to score a folder of images against")
         parser.add_argument("--limit", type=int, metavar="N", help="only the first N pages")
         parser.add_argument(
             "--shard",
@@ -44,7 +44,7 @@ def add_commands(commands: common.Commands) -> None:
         if name != "transformers":
             parser.add_argument(
                 "--timeout",
-                type=float,
+                type=_seconds,
                 default=TIMEOUT_SECONDS,
                 metavar="SECONDS",
                 help="for a page (%(default)g)",
@@ -123,6 +123,12 @@ def run(args: Args) -> None:
         log.warning("%s: %s", page, error)
     if done.failures:
         raise InputError(f"{counted(len(done.failures), 'page')} failed; the same command tries them again")
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{0,6}\.?\d*", text) or not 0 < float(text) < 1e6:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0 and below a million")
+    return float(text)
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -8,9 +8,9 @@ from tp500_metric.scoring import Scorer
 from tp500_metric.settings import Settings
 
 from ..formatting import percent
-from ..output import check_writable, write_file
+from ..output import write_file
 from ..score_files import eval_results, per_page_csv
-from ..sources import Pairing, read_pairing
+from ..sources import Pairing, read_pairing, warn_if_same
 from . import common
 from .common import Args
 
@@ -31,7 +31,6 @@ def add_commands(commands: common.Commands) -> None:
 
 def score(args: Args) -> None:
     """Score one system's predictions against gold."""
-    check_writable([args.json, args.report, args.eval_results], inputs=[args.gold, args.pred])
     pairing, explanation = analyse(args, args.workers)
     result = explanation.result
     if args.eval_results:
@@ -60,8 +59,5 @@ def score(args: Args) -> None:
 def analyse(args: Args, workers: int | None = None) -> tuple[Pairing, Explanation]:
     settings = Settings.of(common.metric_options(args))
     pairing = read_pairing(args.gold, args.pred, common.reading(args, gold=True), common.reading(args))
-    if Path(args.gold).resolve() == Path(args.pred).resolve() and pairing.gold == pairing.predictions:
-        log.warning(
-            "gold and predictions are the same text; in a table, name --gold-column and --pred-column"
-        )
+    warn_if_same(pairing.gold, pairing.predictions)
     return pairing, Explanation(Scorer(pairing.gold, settings), pairing.predictions, workers)

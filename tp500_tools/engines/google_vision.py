@@ -47,7 +47,7 @@ def google_vision(
     )
     try:
         transport = ImageAnnotatorRestTransport(
-            host=address.netloc, url_scheme=address.scheme, credentials=login
+            host=address.netloc + address.path.rstrip("/"), url_scheme=address.scheme, credentials=login
         )
     except auth_exceptions.GoogleAuthError:
         raise InputError(

@@ -67,14 +67,17 @@ def openai(
             raise
         except sdk.APIStatusError as error:
             said = (error.message.replace(key, "***") if key else error.message)[:300]  # Some echo the key.
-            if cause := _SAME_FOR_EVERY_PAGE.get(error.status_code):
+            status = 401 if error.status_code == 400 and "api key" in said.lower() else error.status_code
+            if cause := _SAME_FOR_EVERY_PAGE.get(status):
                 raise StopRunError(f"{cause.format(variable=api_key_env)}: {said}") from None
             raise InputError(said) from None
         if not getattr(answer, "choices", None):
             raise InputError("the server's answer has no choices")
         text, reason = answer.choices[0].message.content, answer.choices[0].finish_reason
-        # A filtered answer, or one that spent all its tokens on thinking, is not a reading of an empty page.
-        is_unread = reason == "content_filter" or (reason == "length" and not text)
+        # An answer that spent all its tokens on thinking is not a reading of an empty page.
+        is_unread = reason in ("content_filter", "abort", "error") or (
+            not text and reason not in ("stop", None)
+        )
         return Reading(None if is_unread else text, reason)
 
     metadata = {
