@@ -9,11 +9,12 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
+from statistics import median
+from timeit import timeit
 from typing import Any
 
 import jiwer
@@ -88,20 +89,23 @@ def with_jiwer(gold: Pages, systems: dict[str, Pages]) -> Counts:
     return counts
 
 
-def with_tp500(gold: Pages, systems: dict[str, Pages], workers: int | None = None) -> Counts:
-    return [
-        (one.char_edits, one.word_edits) for one in score_systems(systems, gold, workers=workers).values()
-    ]
+def with_tp500(gold: Pages, systems: dict[str, Pages]) -> Counts:
+    return [(one.char_edits, one.word_edits) for one in score_systems(systems, gold).values()]
 
 
-def timed(label: str, work: Callable[[], Any], runs: int = 5) -> tuple[float, Any]:
-    best = float("inf")
+def side_by_side(works: dict[str, Callable[[], object]], runs: int) -> list[float]:
+    """Median seconds. The runs take turns, so that a busy spell of the machine falls on all alike."""
+    seconds: dict[str, list[float]] = {label: [] for label in works}
     for _ in range(runs):
-        started = time.perf_counter()
-        value = work()
-        best = min(best, time.perf_counter() - started)
-    print(f"{label:<64}{best:8.2f} s", flush=True)
-    return best, value
+        for label, work in works.items():
+            seconds[label].append(timeit(work, "import gc; gc.enable()", number=1))
+    for label, times in seconds.items():
+        print(f"{label:<56}{median(times):8.2f} s   ({min(times):.2f} to {max(times):.2f})", flush=True)
+    return list(map(median, seconds.values()))
+
+
+def timed(label: str, work: Callable[[], object], runs: int = 5) -> float:
+    return side_by_side({label: work}, runs)[0]
 
 
 def timed_process(label: str, code: str, *arguments: object, runs: int = 3) -> tuple[float, float]:
@@ -109,9 +113,12 @@ def timed_process(label: str, code: str, *arguments: object, runs: int = 3) -> t
     # A child's own `getrusage` would include this large process, from which it is forked.
     peak = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     command = [sys.executable, "-c", code + peak, *map(str, arguments)]
-    seconds, output = timed(label, lambda: subprocess.check_output(command, stderr=subprocess.DEVNULL), runs)
-    megabytes = int(output.split()[-1]) / 1024
-    print(f"{'  peak memory':<64}{megabytes:8.0f} MB")
+    outputs: list[bytes] = []
+    seconds = timed(
+        label, lambda: outputs.append(subprocess.check_output(command, stderr=subprocess.DEVNULL)), runs
+    )
+    megabytes = int(outputs[-1].split()[-1]) / 1024
+    print(f"{'  peak memory':<56}{megabytes:8.0f} MB")
     return seconds, megabytes
 
 
@@ -132,11 +139,14 @@ def built(folder: Path, gold: Pages, systems: dict[str, Pages], *, images: bool)
 
 
 def scoring(gold: Pages, systems: dict[str, Pages]) -> None:
-    ours, counts = timed("score_systems", lambda: with_tp500(gold, systems))
-    timed("score_systems, one thread", lambda: with_tp500(gold, systems, workers=1))
-    loop, loop_counts = timed("plain loop", lambda: plain_loop(gold, systems))
-    peer, jiwer_counts = timed("jiwer", lambda: with_jiwer(gold, systems), runs=2)
-    assert counts == loop_counts == jiwer_counts
+    assert with_tp500(gold, systems) == plain_loop(gold, systems) == with_jiwer(gold, systems)
+    works: dict[str, Callable[[], object]] = {
+        "score_systems": lambda: score_systems(systems, gold),
+        "score_systems, one thread": lambda: score_systems(systems, gold, workers=1),
+        "plain loop": lambda: plain_loop(gold, systems),
+    }
+    ours, _, loop = side_by_side(works, runs=15)
+    peer = timed("jiwer", lambda: with_jiwer(gold, systems), runs=3)
     print(f"  identical counts; {loop / ours:.1f}x the loop, {peer / ours:.0f}x jiwer")
     page = next(iter(gold.values()))
     timed("one prediction of a million characters", lambda: score((page * 5_000)[:1_000_000], page))
@@ -149,9 +159,9 @@ def explaining(gold: Pages, predictions: Pages) -> None:
         found = explain(read, references)
         return found.classes, found.confusions()
 
-    ours, _ = timed("budget and confusions", lambda: budget(predictions, gold))
-    exact, _ = timed("exact averages", lambda: explain(predictions, gold).tokens(exact=True), runs=3)
-    peer, _ = timed(
+    ours = timed("budget and confusions", lambda: budget(predictions, gold))
+    exact = timed("exact averages", lambda: explain(predictions, gold).tokens(exact=True), runs=3)
+    peer = timed(
         "stringalign's analysis",
         lambda: MultiAlignmentAnalyzer.from_strings(golds, reads).confusion_matrix,
         1,
