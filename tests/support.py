@@ -28,6 +28,7 @@ TITLE_PAGE = (
 
 
 def need(is_there, what):
+    __tracebackhide__ = True  # So that the list of skipped tests names the test.
     if not is_there:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 

@@ -1,5 +1,6 @@
 """Where a repo's files live: the interface, and the local folder. `hub` is the other kind."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -35,8 +36,13 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.resolve().name
-        found = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
-        self.files = sorted(file.as_posix() for file in found if not any(map(is_litter, file.parts)))
+        self.files: list[str] = []
+        for root, folders, names in os.walk(path):
+            # Not into `.git`, nor into another push's staging folder, which can vanish at any moment.
+            folders[:] = [name for name in folders if not is_litter(name)]
+            self.files += [
+                Path(root, name).relative_to(path).as_posix() for name in names if not is_litter(name)
+            ]
 
     def __str__(self) -> str:
         return str(self.path)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tp500_metric.errors import InputError, some
+from tp500_metric.files.columns import column_key
 from tp500_metric.files.decoding import naming, read_json
 from tp500_metric.files.names import METADATA_FILE, text_row
-from tp500_metric.files.tables import column_key
 
 Metadata = dict[str, Any]
 

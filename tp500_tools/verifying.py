@@ -8,10 +8,11 @@ from pathlib import Path
 from tp500_metric import Result, score_systems
 from tp500_metric.errors import InputError, counted, some
 from tp500_metric.files import Release
+from tp500_metric.files.columns import id_columns
 from tp500_metric.files.decoding import ReadOptions, naming, read_text
+from tp500_metric.files.delimited import csv_rows
 from tp500_metric.files.names import by_page
 from tp500_metric.files.release import child
-from tp500_metric.files.tables import ID_COLUMNS, csv_rows
 
 from .identity import PUBLISHED_SYSTEMS, differences_from_tp500
 from .stores import Source
@@ -113,10 +114,10 @@ def _rows(text: str) -> Iterator[tuple[str, str, dict[str, str]]]:
 def _columns(present: Collection[str]) -> tuple[list[str], dict[str, tuple[str, str]]]:
     matches = filter(None, map(_RATE_COLUMN.fullmatch, present))
     rates = {match[1]: (match[0], "%" if match[2] else "") for match in matches}
-    ids = [name for name in ID_COLUMNS if name in present][:1]
+    ids = id_columns(present)
     if len(rates) < 2 or not ids:
         raise InputError(f"no page id, CER and WER among its columns, {some(list(present), 12)}")
-    return ["doc", "page"] if ids == ["page"] and "doc" in present else ids, rates
+    return ids, rates
 
 
 def _column(cells: list[str]) -> dict[int, tuple[float, float]]:
