@@ -42,7 +42,8 @@ class TP500(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
         check_choice("the config", config_name, ["default", "text", *self.release.systems])
         self._system = None if config_name in ("default", "text") else config_name
         self._images = self.release.images if config_name == "default" else {}
-        super().__init__(config_name=config_name, hash=self._content_digest(), **kwargs)
+        cache_key = kwargs.pop("hash", None) or self._content_digest()
+        super().__init__(config_name=config_name, hash=cache_key, **kwargs)
 
     def rows(self, split: str) -> Iterator[dict[str, Any]]:
         """A split's rows, one at a time. Text is raw, and images keep their bytes."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Unpack
 
 from .budget import CLASSES, classified_edits
 from .edits import Block, Pair, classify, edit_blocks
-from .errors import InputError
+from .errors import InputError, naming
 from .flags import ADVICE, Fault, flag_page
 from .lattice import Lattice
 from .normalizing import chars_and_words
@@ -86,9 +86,10 @@ class Explanation:
         if exact + merged + (not passages) > 1:
             raise InputError("choose one of exact, merged and passages=False")
         counts = Counter(self._merged_pairs() if merged else self._exact_pairs if exact else self._pairs)
-        for (gold, read, name), where in self._edits.items():
-            if not passages and name.endswith("_passages"):
-                counts[gold, read] -= len(where)
+        if not passages:
+            for (gold, read, name), where in self._edits.items():
+                if name.endswith("_passages"):
+                    counts[gold, read] -= len(where)
         found = [Confusion(gold, read, count) for (gold, read), count in (+counts).items() if gold != read]
         return sorted(found, key=lambda one: (-one.count, one.reference, one.prediction))
 
@@ -176,10 +177,8 @@ class Explanation:
     def _exact_pairs(self) -> dict[Pair, float]:
         pairs: dict[Pair, float] = defaultdict(float)
         for page, (read, _) in self._tokens.items():
-            try:
+            with naming(f"page {page!r}"):
                 average = Lattice(self._scorer.tokens[page][0], read).average()
-            except InputError as error:
-                raise InputError(f"page {page!r}: {error}") from None
             for pair, share in average.items():
                 pairs[pair] += share
         return {pair: round(share, 12) for pair, share in pairs.items()}

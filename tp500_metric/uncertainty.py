@@ -87,9 +87,8 @@ def intervals(result: Result, *, seed: int = 0, resamples: int = RESAMPLES) -> d
 
 def rank(results: Mapping[str, Result], *, seed: int = 0, resamples: int = RESAMPLES) -> list[Standing]:
     """Systems from best to worst. All are scored on the same resamples, which gives each a range of ranks."""
-    macro = {name: round(result.cer_macro, 12) for name, result in results.items()}
-    names = sorted(results, key=lambda name: (macro[name], name))
-    char_edits, chars, word_edits, words = _counts([results[name] for name in names])
+    observed = ranks_by({name: result.cer_macro for name, result in results.items()})
+    char_edits, chars, word_edits, words = _counts([results[name] for name in observed])
     cer, wer = char_edits / chars, word_edits / words
 
     columns = np.hstack([cer, char_edits, chars, wer, word_edits, words])
@@ -99,8 +98,7 @@ def rank(results: Mapping[str, Result], *, seed: int = 0, resamples: int = RESAM
     p_values = [*holm(_p_values(np.diff(cer), seed, resamples)), None]
 
     standings = []
-    for column, name in enumerate(names):
-        place = 1 + sum(other < macro[name] for other in macro.values())
+    for column, (name, place) in enumerate(observed.items()):
         places = 1 + (means[0] < means[0][:, [column]] - _TIE).sum(axis=1)
         best, worst = np.quantile(places, _TAILS, method="inverted_cdf").tolist()
         ranges = {rate: Interval(*bounds[:, row, column].tolist()) for row, rate in enumerate(RATES)}
@@ -110,6 +108,13 @@ def rank(results: Mapping[str, Result], *, seed: int = 0, resamples: int = RESAM
             )
         )
     return standings
+
+
+def ranks_by(rates: Mapping[str, float]) -> dict[str, int]:
+    """Each name's rank, from the lowest rate up. Equal rates share the better rank."""
+    rounded = {name: round(rate, 12) for name, rate in rates.items()}
+    names = sorted(rates, key=lambda name: (rounded[name], name))
+    return {name: 1 + sum(other < rounded[name] for other in rounded.values()) for name in names}
 
 
 def compare(a: Result, b: Result, *, seed: int = 0, resamples: int = RESAMPLES) -> Comparison:

@@ -68,7 +68,8 @@ def build(
             log.warning(
                 "deleting %s that this build lacks: %s", counted(len(deleted), "system"), some(deleted)
             )
-        builder, schema = TP500(release), FEATURES.arrow_schema
+        # Only its rows are used, so it need not read every image once more for a cache key.
+        builder, schema = TP500(release, hash="uncached"), FEATURES.arrow_schema
         rows = list(builder.rows("gold"))
         images = progress(builder.rows("images"), "Storing images", unit="page", total=len(release.images))
         shards = dict(_image_shards(images, schema, Path(scratch)))

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tp500_metric.errors import InputError, log, some
-from tp500_metric.files.decoding import ReadOptions, naming, parse_json, read_text
+from tp500_metric.errors import InputError, log, naming, some
+from tp500_metric.files.decoding import ReadOptions, parse_json, read_text
 from tp500_metric.files.delimited import csv_rows
 
 from .systems import Metadata, System, checked_metadata

@@ -1,6 +1,5 @@
 """CC-OCR's files: scoring a folder of models against an index, and writing a dataset in its layout."""
 
-import json
 import re
 import statistics
 from collections.abc import Iterator, Mapping
@@ -8,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tp500_metric import cc_ocr
-from tp500_metric.errors import InputError, counted, log, some
-from tp500_metric.files import ReadOptions
-from tp500_metric.files.decoding import naming, read_json
+from tp500_metric.errors import InputError, counted, log, naming, some
+from tp500_metric.files.decoding import GOLD, PREDICTIONS, read_json
 from tp500_metric.files.names import entries
 from tp500_metric.files.pages import CC_OCR_LABELS, read
 from tp500_metric.pairing import Gold
@@ -18,7 +16,7 @@ from tp500_metric.progress import progress
 
 from .corpus import Corpus
 from .formatting import markdown
-from .output import Content, to_json, write_files
+from .output import Content, to_json, to_json_lines, write_files
 
 PROMPT = (
     "Please output only the text content from the image without any additional descriptions or formatting."
@@ -43,8 +41,8 @@ def score_models(index: Path, output_dir: Path) -> tuple[Scores, Path]:
     scores: Scores = {}
     for folder in progress(runs, "Scoring", unit="subset"):
         entry = subsets[folder.name]
-        labels = read(index.resolve().parents[1] / entry["base_dir"] / CC_OCR_LABELS, ReadOptions(gold=True))
-        responses = read(folder, ReadOptions()) if entries(folder) else dict.fromkeys(labels)
+        labels = read(index.resolve().parents[1] / entry["base_dir"] / CC_OCR_LABELS, GOLD)
+        responses = read(folder, PREDICTIONS) if entries(folder) else dict.fromkeys(labels)
         with naming(folder):
             gold = Gold.of(labels)
             _, unknown = gold.pair(responses)
@@ -97,10 +95,7 @@ def layout(corpus: Corpus, subset: str) -> Iterator[tuple[str, Content]]:
         {"url": f"images/{name}", "prompt": corpus.prompts.get(page) or PROMPT}
         for page, name in names.items()
     )
-    yield (
-        f"{base}/qa.jsonl",
-        "".join(json.dumps(question, ensure_ascii=False) + "\n" for question in questions),
-    )
+    yield f"{base}/qa.jsonl", to_json_lines(questions)
     entry = {"dataset": subset, "base_dir": base, "group": track, "op": subset, "num": len(names)}
     yield f"index/{track}.json", to_json([entry])
     for model, predictions in corpus.predictions.items():

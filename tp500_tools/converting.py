@@ -1,12 +1,12 @@
 """Any readable input, written again as a `.txt` tree, as JSON Lines, or in CC-OCR's layout."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from tp500_metric.errors import InputError, check_choice, counted, log, some
 from tp500_metric.files import ReadOptions
+from tp500_metric.files.decoding import PREDICTIONS
 from tp500_metric.files.names import METADATA_FILE, entries
 from tp500_metric.files.pages import read
 from tp500_metric.normalizing import to_form
@@ -14,8 +14,8 @@ from tp500_metric.progress import progress
 
 from .cc_ocr import layout
 from .corpus import Corpus
-from .output import Content, to_json, write_files
-from .sources import PREDICTIONS, find_corpus, open_corpus
+from .output import Content, to_json, to_json_lines, write_files
+from .sources import find_corpus, open_corpus
 from .stores import Source
 
 FORMATS = ("txt", "jsonl", "cc-ocr")
@@ -67,8 +67,7 @@ def _release(corpus: Corpus, to: str, nfc: bool) -> Iterator[tuple[str, Content]
 def _page_files(pages: Pages, place: str, to: str, nfc: bool) -> Iterator[tuple[str, Content]]:
     texts = {page: text and to_form("NFC" if nfc else "none", text) for page, text in pages.items()}
     if to == "jsonl":
-        lines = (json.dumps({"id": page, "text": text}, ensure_ascii=False) for page, text in texts.items())
-        yield f"{place}.jsonl", "".join(f"{line}\n" for line in lines)
+        yield f"{place}.jsonl", to_json_lines({"id": page, "text": text} for page, text in texts.items())
         return
     if missing := [page for page, text in texts.items() if text is None]:
         log.warning("no file for %s: %s", counted(len(missing), "missing page"), some(missing))

@@ -7,6 +7,7 @@ from typing import Any, cast
 from tp500_metric import Result, score
 from tp500_metric.errors import InputError, counted, log, some
 from tp500_metric.files import ReadOptions
+from tp500_metric.files.decoding import PREDICTIONS
 from tp500_metric.files.names import by_page
 from tp500_metric.files.pages import read
 from tp500_metric.files.tables import pages_of
@@ -14,7 +15,7 @@ from tp500_metric.pairing import Gold, has_ids
 
 from .cards import dataset_card
 from .repo import CARD, Repo, data_file, leftovers, system_files
-from .sources import PREDICTIONS, warn_if_same
+from .sources import warn_if_same
 from .stores import DEFAULT_DATASET, Changes, Source, Store, is_hub_id, open_store
 from .systems import System, check_name, checked_metadata, metadata_in, portable
 

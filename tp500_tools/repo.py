@@ -12,8 +12,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from tp500_metric.errors import InputError, log
-from tp500_metric.files.decoding import naming, read_json
+from tp500_metric.errors import InputError, log, naming
+from tp500_metric.files.decoding import read_json
 from tp500_metric.files.names import METADATA_FILE
 from tp500_metric.pairing import Gold
 from tp500_metric.progress import progress

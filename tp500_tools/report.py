@@ -11,8 +11,8 @@ from tp500_metric import audit_gold, normalize
 from tp500_metric.arabic import is_mark
 from tp500_metric.budget import CLASSES
 from tp500_metric.display import STYLE, diff_html
+from tp500_metric.errors import naming
 from tp500_metric.explanation import Explanation, spell
-from tp500_metric.files.decoding import naming
 from tp500_metric.progress import progress
 from tp500_metric.scoring import Scorer
 from tp500_metric.settings import OFFICIAL

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tp500_metric import Result, normalize, score
 from tp500_metric.errors import InputError
 from tp500_metric.files.archives import is_packed
-from tp500_metric.files.decoding import read_json
+from tp500_metric.files.decoding import GOLD, PREDICTIONS, read_json
 from tp500_metric.files.names import METADATA_FILE, PAGE_SUFFIXES, RUN_RECORD_SUFFIX, TABLE_SUFFIXES, files_in
 from tp500_metric.files.pages import read
 from tp500_metric.files.release import find_images
@@ -21,7 +21,7 @@ from tp500_metric.progress import progress
 from .corpus import Corpus, Scan, Scans, scans_of
 from .engines.base import Engine, StopRunError
 from .output import check_inside, check_is_ours, to_json, write_file
-from .sources import GOLD, PREDICTIONS, find_corpus, open_corpus
+from .sources import find_corpus, open_corpus
 from .stores import DEFAULT_DATASET, Source
 from .systems import Metadata, check_name, checked_metadata, read_metadata
 
@@ -102,8 +102,9 @@ def run(
     with ThreadPool(workers) as pool:
         outcomes = pool.imap_unordered(read_page, pending) if workers > 1 else map(read_page, pending)
         for page, error in progress(outcomes, name, unit="page", total=len(pending), delay=0):
-            if error:
-                failures[page] = error
+            if not error:
+                continue
+            failures[page] = error
             if len(failures) == _HOPELESS and len(set(failures.values())) == 1 and not folder.has_any_page():
                 stopped.set()
                 raise StopRunError(f"stopped, as the first {_HOPELESS} pages all failed alike: {error}")

@@ -11,6 +11,7 @@ from tp500_metric.errors import InputError, log
 from tp500_metric.files.decoding import read_json
 from tp500_metric.files.names import entries
 from tp500_metric.result import KEYS, RATES, TOTALS
+from tp500_metric.uncertainty import ranks_by
 
 from .corpus import Corpus
 from .formatting import render
@@ -88,11 +89,8 @@ def summarize(scores: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
             f"{name} has {signature!r}" for signature, name in list(by_signature.items())[:2]
         )
         raise InputError(f"scores with different signatures cannot be ranked together: {found}")
-    macro = {name: round(score["cer_macro"], 12) for name, score in scores.items()}
-    rows = [
-        {"system": name, "rank": 1 + sum(other < macro[name] for other in macro.values()), **scores[name]}
-        for name in sorted(scores, key=lambda name: (macro[name], name))
-    ]
+    ranks = ranks_by({name: score["cer_macro"] for name, score in scores.items()})
+    rows = [{"system": name, "rank": rank, **scores[name]} for name, rank in ranks.items()]
     return {"signature": next(iter(by_signature)), "systems": rows}
 
 

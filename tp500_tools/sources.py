@@ -7,6 +7,7 @@ from pathlib import Path
 from tp500_metric.errors import log
 from tp500_metric.files import ReadOptions, Release
 from tp500_metric.files.archives import is_packed, unpack
+from tp500_metric.files.decoding import GOLD, PREDICTIONS
 from tp500_metric.files.names import PAGE_SUFFIXES, TABLE_SUFFIXES
 from tp500_metric.files.pages import is_one_page, read
 from tp500_metric.files.release import find_release
@@ -14,8 +15,6 @@ from tp500_metric.files.release import find_release
 from .corpus import Corpus, ReleaseCorpus
 from .repo import MANIFEST, Repo
 from .stores import Source, is_hub_id, open_store
-
-PREDICTIONS, GOLD = ReadOptions(), ReadOptions(gold=True)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tp500_metric.errors import InputError, some
+from tp500_metric.errors import InputError, naming, some
 from tp500_metric.files.columns import column_key
-from tp500_metric.files.decoding import naming, read_json
+from tp500_metric.files.decoding import read_json
 from tp500_metric.files.names import METADATA_FILE, text_row
 
 Metadata = dict[str, Any]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tp500_metric import Result, score_systems
-from tp500_metric.errors import InputError, counted, some
+from tp500_metric.errors import InputError, counted, naming, some
 from tp500_metric.files import Release
 from tp500_metric.files.columns import id_columns
-from tp500_metric.files.decoding import ReadOptions, naming, read_text
+from tp500_metric.files.decoding import ReadOptions, read_text
 from tp500_metric.files.delimited import csv_rows
 from tp500_metric.files.names import by_page
 from tp500_metric.files.release import child

@@ -14,9 +14,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
 
-from ..errors import InputError
+from ..errors import InputError, naming
 from ..progress import progress
-from .decoding import naming
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_DOWNLOAD_BYTES = 50 * 2**30

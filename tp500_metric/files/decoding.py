@@ -4,15 +4,13 @@ import codecs
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import webencodings
 
-from ..errors import InputError
+from ..errors import InputError, naming
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -39,17 +37,7 @@ class ReadOptions:
         return f"save it as UTF-8, or name its encoding, such as cp1256, with {flag}"
 
 
-@contextmanager
-def naming(place: object) -> Iterator[None]:
-    """Put a file's name, or a line's number, in front of any error from inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{place}: {error.strerror or error}") from None
-    except RecursionError:
-        raise InputError(f"{place}: nested too deeply to read") from None
+PREDICTIONS, GOLD = ReadOptions(), ReadOptions(gold=True)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ..errors import InputError, counted, log, some
+from ..errors import InputError, counted, log, naming, some
 from ..progress import progress
 from .archives import is_packed, unpack
-from .decoding import ReadOptions, naming, parse_json, read_bytes, read_text
+from .decoding import ReadOptions, parse_json, read_bytes, read_text
 from .names import (
     IMAGE_SUFFIXES,
     PAGE_SUFFIXES,
@@ -93,8 +93,9 @@ def _read_file(path: Path, options: ReadOptions) -> Pages:
         )
     if suffix == ".json":
         value = parse_json(read_text(path, options))
-        if not is_response(value):
-            return json_table(value, options)
+        return (
+            {page_id(path.name): response_text(value)} if is_response(value) else json_table(value, options)
+        )
     return {page_id(path.name): _read_page(path, options)}
 
 

@@ -6,16 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self, cast
 
-from ..errors import InputError, counted, log, some
+from ..errors import InputError, counted, log, naming, some
 from ..progress import progress
 from .archives import display_name, is_packed, unpack
-from .decoding import ReadOptions, naming, read_text
+from .decoding import GOLD, PREDICTIONS, ReadOptions, read_text
 from .names import IMAGE_SUFFIXES, TABLE_SUFFIXES, below_top_folder, entries, files_in, paths_by_page
 from .pages import CC_OCR_LABELS, Pages, read
 from .tables import json_lines, pages_of
 
 _GOLD_NAMES = ("gold", *(f"gold{suffix}" for suffix in (*TABLE_SUFFIXES, ".json")), CC_OCR_LABELS)
-_PREDICTIONS, _GOLD = ReadOptions(), ReadOptions(gold=True)
 
 
 class Release:
@@ -25,8 +24,8 @@ class Release:
         self,
         source: str | Path,
         images: str | Path | None = None,
-        options: ReadOptions = _PREDICTIONS,
-        gold_options: ReadOptions = _GOLD,
+        options: ReadOptions = PREDICTIONS,
+        gold_options: ReadOptions = GOLD,
     ) -> None:
         self.name = display_name(source)
         self._options, self._gold_options = options, gold_options

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, naming
 from .columns import choose_columns, column_key, warn_of_doubts
-from .decoding import ReadOptions, naming, parse_json, read_text
+from .decoding import ReadOptions, parse_json, read_text
 from .delimited import csv_rows
 from .names import by_page
 from .responses import response_text

@@ -24,16 +24,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = parser.parse_args(arguments)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors="backslashreplace"
-        )  # Windows pipes cannot hold Arabic.
+        # Windows pipes cannot hold Arabic.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         common.check_outputs(args)
-        return int(args.command(args) or 0)
+        args.command(args)
+        return 0
     except BrokenPipeError:
         sys.stdout = io.StringIO()  # Nobody is reading any more, as after `| head`.
     except InputError as error:

@@ -27,9 +27,7 @@ Parser = argparse.ArgumentParser
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 
-def add_command(
-    commands: Commands, function: Callable[[Args], int | None], name: str | None = None
-) -> Parser:
+def add_command(commands: Commands, function: Callable[[Args], None], name: str | None = None) -> Parser:
     """The function's name is the command's, and its docstring is the help."""
     summary = (function.__doc__ or "").partition("\n")[0]
     parser = commands.add_parser(

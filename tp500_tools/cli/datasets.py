@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tp500_metric.errors import InputError, counted
+from tp500_metric.errors import InputError, counted, naming
 from tp500_metric.files import Release
-from tp500_metric.files.decoding import naming, parse_json
+from tp500_metric.files.decoding import parse_json
 
 from .. import building, publishing, pushing
 from ..cards import METRIC

@@ -40,6 +40,9 @@ def explain(args: Args) -> None:
 
     Where the gold is a dataset with several systems, it also lists where they agree against the gold.
     """
+    token, is_edit, read = (args.find or "").partition("=")
+    if max(len(token), len(read)) > 1 and not args.char_tokens:
+        raise InputError("--find takes single characters; for words, add --char-tokens whitespace")
     pairing, explanation = analyse(args)
     corpus, bag = pairing.corpus, explanation.bag_of_words
     doubts = audit_gold(corpus.predictions, corpus.gold, **common.metric_options(args)) if corpus else []
@@ -54,9 +57,6 @@ def explain(args: Args) -> None:
         _audit(doubts, args.top),
     ]
     if args.find:
-        token, is_edit, read = args.find.partition("=")
-        if max(len(token), len(read)) > 1 and not args.char_tokens:
-            raise InputError("--find takes single characters; for words, add --char-tokens whitespace")
         found = values["found"] = explanation.pages_with(token, read if is_edit else None)
         sections.append(f"Pages with {args.find!r}\n" + table(["page", "times"], list(found.items()), "<>"))
     common.show(args, values, "\n\n".join(filter(None, sections)))

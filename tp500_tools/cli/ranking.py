@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import tp500_metric
-from tp500_metric.errors import InputError, counted, log, some
-from tp500_metric.files.decoding import naming
+from tp500_metric.errors import InputError, counted, log, naming, some
 
 from .. import score_files, verifying
 from ..formatting import percent, printable, rank_span, span, table

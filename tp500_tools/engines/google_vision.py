@@ -37,14 +37,11 @@ def google_vision(
     address = urlsplit(base_url or "https://vision.googleapis.com")
     if address.scheme not in ("http", "https"):
         raise InputError(f"--base-url must start with https:// or http://, and is {base_url!r}")
-    key = os.environ.get("GOOGLE_API_KEY")
-    login = (
-        credentials.AnonymousCredentials()
-        if address.scheme == "http"
-        else api_key.Credentials(key)
-        if key
-        else None
-    )
+    login: credentials.Credentials | None = None
+    if address.scheme == "http":
+        login = credentials.AnonymousCredentials()
+    elif key := os.environ.get("GOOGLE_API_KEY"):
+        login = api_key.Credentials(key)
     try:
         transport = ImageAnnotatorRestTransport(
             host=address.netloc + address.path.rstrip("/"), url_scheme=address.scheme, credentials=login
@@ -70,9 +67,8 @@ def google_vision(
             if getattr(error, "code", 401) in (401, 403) or "API key" in str(error):
                 raise StopRunError(f"Google Vision refused the credentials: {error}") from None
             raise
-        if (
-            response.error.code or response.error.message
-        ):  # The client raises nothing, and gives an empty text.
+        # The client raises nothing, and gives an empty text.
+        if response.error.code or response.error.message:
             raise InputError(f"Google Vision, error {response.error.code}: {response.error.message}")
         return Reading(response.full_text_annotation.text)
 
