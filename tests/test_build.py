@@ -102,6 +102,14 @@ def test_an_archive_or_its_url_builds_what_the_folder_does(cli, built):
     assert snapshot("from-file/tp500/systems") == snapshot("tp500/systems")
 
 
+def test_a_url_is_fetched_afresh():
+    published = []
+    with serving(lambda *_: (200, published[-1])) as address:
+        for name, gold in (("first", GOLD), ("second", OTHER)):
+            published.append(Path(shutil.make_archive(name, "gztar", make_release(name, gold))).read_bytes())
+            assert building.build(f"{address}/latest.tar.gz", force=True).gold == gold
+
+
 def test_no_stale_rows_after_a_rebuild_or_from_a_namesake(cli, built, monkeypatch):
     assert len(load_dataset("tp500")["gold"]) == len(tp500_dataset.load("release")["gold"]) == 3
     shutil.rmtree("release")

@@ -56,13 +56,17 @@ def display_name(source: str | Path) -> str:
 
 def unpack(source: str | Path) -> Path:
     """The folder that an archive's files are in. Asking again for an unchanged file costs nothing."""
-    return _unpack(
-        source, None if is_url(source) else (Path(source).resolve(), Path(source).stat().st_ctime_ns)
-    )
+    if is_url(source):  # Nothing tells whether it has changed.
+        return _unpack(source)
+    return _unpack_once(source, Path(source).resolve(), Path(source).stat().st_ctime_ns)
 
 
 @cache
-def _unpack(source: str | Path, version: object) -> Path:
+def _unpack_once(source: str | Path, *version: object) -> Path:
+    return _unpack(source)
+
+
+def _unpack(source: str | Path) -> Path:
     scratch = Path(tempfile.mkdtemp(prefix="tp500-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     with naming(source):
